@@ -1,0 +1,1 @@
+"""Edits that might repair a text."""

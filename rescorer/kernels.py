@@ -1,0 +1,53 @@
+"""How hot loops are compiled: cached on disk, and free of the interpreter lock."""
+
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, or that allocates arrays."""
+    # numba checks only the kernel's own file for changes. The name decides the cache file, so it carries the rest.
+    function.__qualname__ += f"_{_imported_code_stamp(function.__module__):08x}"
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles
+        return cast(Function, numba.njit(**options)(function))
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call, and that neither allocates nor returns arrays.
+
+    It counts no references, which otherwise costs more than a small function's work.
+    """
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def read_only(array: Array) -> Array:
+    """A view that numba types like a memory-mapped array, so that one compiled kernel serves both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@cache
+def _imported_code_stamp(module: str) -> int:
+    """A checksum of the kernels and constants that a module imported from others, which numba freezes in."""
+    stamp = 0
+    for name, value in sorted(vars(sys.modules[module]).items()):
+        if isinstance(value, numba.core.dispatcher.Dispatcher) and (home := value.py_func.__module__) != module:
+            stamp = zlib.crc32(Path(str(sys.modules[home].__file__)).read_bytes(), stamp ^ _imported_code_stamp(home))
+        elif name.isupper() and isinstance(value, int | float):
+            stamp = zlib.crc32(repr(value).encode(), stamp)
+    return stamp

@@ -1,0 +1,1 @@
+"""Valid words, their sounds and their neighbours."""

@@ -1,0 +1,1 @@
+"""Ranking the hypotheses of a recogniser."""

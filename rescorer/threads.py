@@ -1,0 +1,42 @@
+"""Ordered work on threads. Kernels release the interpreter lock, so threads use every core."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+from rescorer.errors import InputError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None = None) -> int:
+    """`threads` if given, else the cores that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise InputError(f"threads must be at least 1, not {threads}")
+    return threads
+
+
+def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None) -> Iterator[Result]:
+    """Like `map`, reading only a few jobs ahead. No thread outlives the call, so forking afterwards is safe."""
+    count, jobs = thread_count(threads), iter(jobs)
+    first = list(islice(jobs, 2 if count > 1 else 0))
+    if len(first) < 2:
+        yield from map(work, chain(first, jobs))
+        return
+    pool = ThreadPoolExecutor(count)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for job in chain(first, jobs):
+            pending.append(pool.submit(work, job))
+            if len(pending) > 2 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
