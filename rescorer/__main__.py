@@ -1,0 +1,6 @@
+"""`python -m rescorer`."""
+
+from rescorer.cli.main import main
+
+if __name__ == "__main__":
+    main()

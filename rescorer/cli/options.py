@@ -1,0 +1,47 @@
+"""Options that several commands share, as decorators. Their names are those of the Python arguments."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from rescorer.files import STANDARD_STREAM
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _known_encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"there is no text encoding called {name!r}") from None
+    return name
+
+
+input_path = click.option(
+    "-i", "--input", "input_path", default=STANDARD_STREAM, metavar="FILE", help="Read this, not standard input."
+)
+output_path = click.option(
+    "-o", "--output", "output_path", default=STANDARD_STREAM, metavar="FILE", help="Write this, not standard output."
+)
+encoding = click.option(
+    "--encoding", default="utf-8", metavar="NAME", callback=_known_encoding, help="Of input and output (utf-8)."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON, for programs.")
+threads = click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Use N cores, not all.")
+
+fast = click.option("--fast", is_flag=True, help="Skip the neural pass; never touches the network.")
+glossary = click.option("--glossary", metavar="FILE", help="Names and jargon: one term a line, or a CSV file.")
+lm = click.option("--lm", metavar="FILE", help="An n-gram model (ours or ARPA) in place of the built-in one.")
+neural = click.option("--neural", metavar="NAME", help="The neural model: a hub name or a folder.")
+weights = click.option("--weights", metavar="FILE", help="Weights written by `rescorer tune`.")
+source = click.option(
+    "--source", type=click.Choice(["typed", "speech"]), help="Where the text came from (default: either)."
+)
+
+
+def models(command: Command) -> Command:
+    """`fast`, `glossary`, `lm`, `neural`, `weights` and `threads`, which every main class takes by these names."""
+    for option in (threads, weights, neural, lm, glossary, fast):
+        command = option(command)
+    return command

@@ -1,0 +1,51 @@
+"""Writing text in the input's encoding, with line ends as given."""
+
+import codecs
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rescorer.errors import InputError
+from rescorer.files import STANDARD_STREAM, PathArg, open_output
+
+_JSON_ESCAPE = "rescorer-json-escape"
+
+
+def _escape_for_json(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_JSON_ESCAPE, _escape_for_json)
+
+
+@contextmanager
+def text_output(path: PathArg, encoding: str = "utf-8", *, is_json: bool = False) -> Iterator[Callable[[str], None]]:
+    """A function that writes text to a file that appears whole or not at all; "-" is standard output.
+
+    In JSON, a character that the encoding lacks is written as an escape. Elsewhere it is an error.
+    """
+    encode = codecs.getincrementalencoder(encoding)(_JSON_ESCAPE if is_json else "strict").encode
+    name = "<stdout>" if path == STANDARD_STREAM else path
+    with open_output(path) as stream:
+        watched = stream.isatty()
+
+        def write(text: str) -> None:
+            try:
+                if text:
+                    stream.write(encode(text))
+            except UnicodeEncodeError as error:
+                character = error.object[error.start]
+                raise InputError.at(name, None, f"{character!a} cannot be written in {encoding}") from None
+            except OSError as error:
+                error.filename = error.filename or name
+                raise
+            if watched:
+                stream.flush()
+
+        yield write
+
+
+def line_end(line: str) -> str:
+    """The line end that closes `line`, or "" if it has none."""
+    return line[len(line.rstrip("\r\n")) :]
