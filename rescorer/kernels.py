@@ -31,7 +31,11 @@ def step(function: Function) -> Function:
     It counts no references, which otherwise costs more than a small function's work.
     """
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    resolve = dispatcher.get_call_template
+    # Otherwise every constant and every width of integer passed in would compile one more copy.
+    dispatcher.get_call_template = lambda arguments, named: resolve(tuple(map(_widened, arguments)), named)
+    return cast(Function, dispatcher)
 
 
 def read_only(array: Array) -> Array:
@@ -39,6 +43,11 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def _widened(argument: Any) -> Any:
+    argument = numba.types.unliteral(argument)
+    return numba.int64 if isinstance(argument, numba.types.Integer) and argument.bitwidth < 64 else argument
 
 
 @cache

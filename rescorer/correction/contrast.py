@@ -1,0 +1,90 @@
+"""What a neural model makes of an edit: the scores of a short stretch of text with it and without it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rescorer.kernels import Array
+from rescorer.lm.protocol import LanguageModel, score_groups
+
+Change: TypeAlias = tuple[int, int, str]  # start, end, replacement
+
+CONTRAST_FEATURES = ("neural_gain", "neural_word_gain", "neural_near_gain", "neural_replacement", "neural_after")
+WORDS_BEFORE, WORDS_AFTER = 14, 5
+_REACH = 20  # characters a word, at most, so that one huge token cannot blow up a window
+_LONGEST_STRETCH = 500
+_NEAR, _AFTER = (re.compile(rf"\S{{0,{_REACH}}}(?:\s{{1,{_REACH}}}\S{{1,{_REACH}}}){{0,{n}}}") for n in (1, WORDS_AFTER))
+_WORD_START = re.compile(r"(?<!\S)\S")
+
+
+class Question(NamedTuple):
+    """`trials` are weighed one at a time, with those of the `settled` changes made that they do not overlap."""
+
+    text: str
+    trials: Sequence[Change]
+    settled: Sequence[Change] = ()  # in order, and apart
+
+
+def contrast(model: LanguageModel, questions: Sequence[Question], threads: int | None = None) -> list[Array]:
+    """For each question, float32 (trials, CONTRAST_FEATURES).
+
+    The gains are in nats: over the edit and the words after it, over the edit alone, and over one more word. Then
+    come the log probabilities of the replacement, and of the words after it.
+    """
+    groups, places = [], []
+    for number, question in enumerate(questions):
+        shouting = question.text.isupper()
+        for begin, trials in _stretches(question):
+            texts: dict[str, int] = {}
+            for trial in trials:
+                readings = (text.lower() if shouting else text for text in _readings(question, begin, trial))
+                places.append((number, trial, len(groups), [texts.setdefault(text, len(texts)) for text in readings]))
+            groups.append(list(texts))
+    scores = score_groups(model, groups, end=False, threads=threads) if groups else []
+    results = [np.empty((len(question.trials), len(CONTRAST_FEATURES)), np.float32) for question in questions]
+    for number, trial, group, rows in places:
+        before, new, new_near, new_after, old, old_near, old_after = np.asarray(scores[group])[rows]
+        results[number][trial] = new_after - old_after, new - old, new_near - old_near, new - before, new_after - new
+    return results
+
+
+def _stretches(question: Question) -> Iterator[tuple[int, list[int]]]:
+    """Trials that are close enough to share one left context, and where that context begins."""
+    begin, reach, members = 0, 0, list[int]()
+    for trial in sorted(range(len(question.trials)), key=question.trials.__getitem__):
+        start, end, _ = question.trials[trial]
+        starts = [word.start() for word in _WORD_START.finditer(question.text, max(0, start - WORDS_BEFORE * _REACH), start)]
+        wanted = starts[-WORDS_BEFORE:][0] if starts else max(0, start - _REACH)
+        if members and (wanted > reach + 4 * WORDS_AFTER or start - begin > _LONGEST_STRETCH):
+            yield begin, members
+            members = []
+        if not members:
+            begin = wanted
+        members.append(trial)
+        reach = max(reach, end)
+    if members:
+        yield begin, members
+
+
+def _readings(question: Question, begin: int, trial: int) -> list[str]:
+    """The text up to the edit; then, with and without the edit, up to its end, one word on, and several words on.
+
+    Most of these are prefixes of the others, and so cost nothing.
+    """
+    text, (start, end, replacement) = question.text, question.trials[trial]
+    before = _changed(text, begin, start, question.settled)
+    after = _changed(text, end, end + (WORDS_AFTER + 1) * _REACH, question.settled)
+    tails = ["", *(match[0] for pattern in (_NEAR, _AFTER) if (match := pattern.match(after)))]
+    readings = [before, *(before + middle + tail for middle in (replacement, text[start:end]) for tail in tails)]
+    return [" ".join(reading.split()) for reading in readings]
+
+
+def _changed(text: str, begin: int, stop: int, changes: Sequence[Change]) -> str:
+    pieces = []
+    for start, end, replacement in changes:
+        if begin <= start and end <= stop:
+            pieces += [text[begin:start], replacement]
+            begin = end
+    return "".join([*pieces, text[begin:stop]])

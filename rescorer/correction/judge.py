@@ -1,0 +1,61 @@
+"""The small fitted network that turns an edit's features into log odds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rescorer.archive import load_archive, save_archive
+from rescorer.errors import ModelError
+from rescorer.files import PathArg
+from rescorer.kernels import Array, kernel, read_only
+
+KIND, VERSION = "judges", 1
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Dense layers with ReLU between them. Each is float32 (inputs + 1, outputs); its last row is the bias."""
+
+    feature_names: tuple[str, ...]
+    layers: tuple[Array, ...]
+
+    def logits(self, features: Array) -> Array:
+        """float32 (rows, outputs). A row's result never depends on the other rows, as it might with BLAS."""
+        values = np.ascontiguousarray(features, np.float32)
+        if values.shape[1:] != (len(self.feature_names),):
+            raise ValueError(f"expected {len(self.feature_names)} features a row, not {values.shape[1:]}")
+        for depth, layer in enumerate(self.layers):
+            outputs = np.empty((len(values), layer.shape[1]), np.float32)
+            _apply_layer(read_only(values), read_only(layer), depth > 0, outputs)
+            values = outputs
+        return values
+
+
+def save_judges(path: PathArg, judges: Mapping[str, Judge]) -> None:
+    settings: dict[str, Any] = {name: [judge.feature_names, len(judge.layers)] for name, judge in judges.items()}
+    arrays = {f"{name}.{depth}": layer for name, judge in judges.items() for depth, layer in enumerate(judge.layers)}
+    save_archive(path, KIND, VERSION, settings, arrays)
+
+
+def load_judge(path: PathArg, name: str, feature_names: Sequence[str]) -> Judge:
+    archive = load_archive(path, KIND, VERSION)
+    stored_names, depth = archive.settings[name]
+    if stored_names != list(feature_names):
+        raise ModelError(f"{path}: {name!r} was fitted to other features; fit it again")
+    return Judge(tuple(feature_names), tuple(archive.arrays[f"{name}.{layer}"] for layer in range(depth)))
+
+
+@kernel
+def _apply_layer(inputs: Array, weights: Array, rectify: bool, outputs: Array) -> None:
+    for row in range(len(inputs)):
+        result, bias = outputs[row], weights[inputs.shape[1]]
+        for unit in range(len(result)):
+            result[unit] = bias[unit]
+        for source in range(inputs.shape[1]):
+            value = inputs[row, source]
+            if value > 0 or (value < 0 and not rectify):
+                line = weights[source]
+                for unit in range(len(result)):
+                    result[unit] += value * line[unit]
