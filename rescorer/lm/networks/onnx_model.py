@@ -1,0 +1,67 @@
+"""Llama- and GPT-2-family models on ONNX Runtime."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from rescorer.errors import ModelError
+from rescorer.lm.networks.architecture import Architecture
+from rescorer.lm.networks.causal import CausalModel, Window
+from rescorer.lm.networks.pretrained import Request
+from rescorer.lm.networks.sessions import cache_folder
+from rescorer.lm.networks.subwords import Subwords
+from rescorer.lm.networks.token_trie import TokenTrie
+from rescorer.lm.networks.transformer import Transformer
+from rescorer.lm.protocol import Scores
+
+_NODES_PER_PASS = 2048
+_TARGETS_PER_PASS = 50_000
+_KEPT_MODELS = 2
+
+
+class OnnxModel(CausalModel):
+    def __init__(self, request: Request, model: Architecture, tokenizer: Path) -> None:
+        subwords, self._transformer = _shared_parts(model, request.precision, tokenizer)
+        super().__init__(request, subwords, model.vocabulary, model.positions)
+        self.start_id, self.end_id = model.start_id, model.end_id
+
+    def _window_scores(self, windows: Iterable[Window], threads: int | None) -> Iterator[Scores]:
+        waiting = iter(windows)
+        while True:
+            trie = TokenTrie()
+            nodes: list[int] = []
+            targets: list[int] = []
+            ends = []
+            for window in waiting:
+                nodes += trie.add(window.inputs)[-len(window.targets) :]
+                targets += window.targets
+                ends.append(len(nodes))
+                if len(trie) >= _NODES_PER_PASS or len(nodes) >= _TARGETS_PER_PASS:
+                    break
+            if not ends:
+                return
+            scores = self._transformer.logprobs(trie, np.array(nodes), np.array(targets), threads)
+            if not np.isfinite(scores).all():
+                raise ModelError(f"{self.name}: the model gives NaN; its weights are damaged")
+            yield from np.split(scores, ends[:-1])
+
+
+_loaded: dict[object, tuple[Subwords, Transformer]] = {}
+_loading = threading.Lock()
+
+
+def _shared_parts(model: Architecture, precision: str, tokenizer: Path) -> tuple[Subwords, Transformer]:
+    """One copy of a model's weights for the process, however often it is loaded or unpickled."""
+    key = cache_folder(model, precision).name, tokenizer, tokenizer.stat().st_mtime_ns
+    with _loading:
+        _loaded[key] = _loaded.pop(key, None) or (Subwords(tokenizer), Transformer(model, precision))
+        if len(_loaded) > _KEPT_MODELS:
+            del _loaded[next(iter(_loaded))]
+        return _loaded[key]
+
+
+if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while it is held
+    os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)

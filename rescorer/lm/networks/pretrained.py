@@ -1,0 +1,46 @@
+"""What all pretrained models share: a tokenizer, a window, and pickling by name."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from rescorer.errors import InputError, ModelError
+from rescorer.lm.networks.subwords import Subwords
+from rescorer.lm.neural import NeuralModel
+
+USUAL_WINDOW = 1024
+SMALLEST_WINDOW = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `NeuralModel.load`, which are all that a pickle holds."""
+
+    name: str
+    precision: str
+    device: str | None
+    window: int | None
+    threads: int | None
+
+
+class PretrainedModel(NeuralModel):
+    def __init__(self, request: Request, subwords: Subwords, vocabulary_size: int, positions: int) -> None:
+        if request.window is not None and not SMALLEST_WINDOW <= request.window <= positions:
+            raise InputError(f"window must lie between {SMALLEST_WINDOW} and {positions} for {request.name}")
+        if positions < SMALLEST_WINDOW:
+            raise ValueError(f"the model reads only {positions} tokens")
+        self._request, self.subwords, self.vocabulary_size = request, subwords, vocabulary_size
+        self.name, self.precision, self.threads = request.name, request.precision, request.threads
+        self.window = request.window or min(positions, USUAL_WINDOW)
+
+    def __repr__(self) -> str:
+        return f"NeuralModel.load({self.name!r}, precision={self.precision!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from rescorer.lm.networks.opening import open_network
+
+        return open_network, astuple(self._request)
+
+    def _check_ids(self, tokens: Sequence[int]) -> None:
+        if max(tokens, default=0) >= self.vocabulary_size:
+            raise ModelError(f"{self.name}: tokenizer.json has tokens that the weights lack; is it another model's?")
