@@ -2,7 +2,8 @@
 
 import codecs
 import json
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rescorer.errors import InputError
@@ -44,6 +45,19 @@ def text_output(path: PathArg, encoding: str = "utf-8", *, is_json: bool = False
                 stream.flush()
 
         yield write
+
+
+def refuse_overwriting(inputs: Iterable[PathArg | None], outputs: Iterable[PathArg | None]) -> None:
+    """Refuse a report or other by-product that would take the place of an input, or of another output."""
+
+    def place(path: PathArg | None) -> str | None:
+        return None if path in (None, STANDARD_STREAM, os.devnull) else os.path.realpath(os.path.expanduser(str(path)))
+
+    taken = set(map(place, inputs))
+    for path in outputs:
+        if path is not None and place(path) in taken - {None}:
+            raise InputError.at(path, None, "would be overwritten, yet the command names it for another use too")
+        taken.add(place(path))
 
 
 def line_end(line: str) -> str:
