@@ -1,0 +1,59 @@
+"""How a model splits text into tokens. The choice is stored in the model, so that scoring matches training."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from functools import cache
+
+from rescorer.errors import InputError
+from rescorer.text.words import fold, word_pattern
+
+SPACE_TOKEN = "▁"
+_MARKER = "<unk>|</?s>"
+# The spaces that KenLM splits at. Any other, such as U+00A0, is part of a token.
+_UNSPACED = re.compile(r"[^ \t\n\r\v\f\x00]+")
+_CHARACTER = re.compile(f"{_MARKER}|.")
+
+
+class Tokenization(StrEnum):
+    WORDS = "words"  # normalised words: lower case, without punctuation
+    WHITESPACE = "whitespace"  # whatever stands between spaces, unchanged
+    CHARACTERS = "characters"  # every character, with ▁ for the space between words
+
+    @classmethod
+    def named(cls, name: str) -> "Tokenization":
+        try:
+            return cls(name)
+        except ValueError:
+            raise InputError(f"tokens must be one of {', '.join(cls)}, not {name!r}") from None
+
+    def split(self, text: str) -> list[str]:
+        """The tokens of a text. <unk>, <s> and </s> stay whole."""
+        if self is Tokenization.WORDS:
+            return _with_markers(word_pattern(text)).findall(fold(text))
+        words = _UNSPACED.findall(text)
+        return words if self is Tokenization.WHITESPACE else _CHARACTER.findall(SPACE_TOKEN.join(words))
+
+    def join(self, tokens: Iterable[str]) -> str:
+        return "".join(tokens).replace(SPACE_TOKEN, " ") if self is Tokenization.CHARACTERS else " ".join(tokens)
+
+    def encode(self, texts: Sequence[str]) -> bytes:
+        """A line for each text, ready for `scanning.next_token`, which leaves only the rules of Unicode to Python."""
+        try:
+            joined = "\n".join(texts)
+        except TypeError:
+            strange = next(text for text in texts if not isinstance(text, str))
+            raise InputError(f"a text must be a string, not {type(strange).__name__}") from None
+        if self is Tokenization.CHARACTERS:
+            joined = "\n".join([" ".join(self.split(text)) for text in texts])
+        elif self is Tokenization.WORDS and not joined.isascii():
+            joined = "\n".join([t.replace("\n", " ") if t.isascii() else " ".join(self.split(t)) for t in texts])
+        elif joined.count("\n") >= len(texts):
+            joined = "\n".join([text.replace("\n", " ") for text in texts])
+        encoded = (joined + "\n").encode(errors="replace")
+        return encoded.lower() if self is Tokenization.WORDS else encoded
+
+
+@cache
+def _with_markers(word: re.Pattern[str]) -> re.Pattern[str]:
+    return re.compile(f"{word.pattern}|{_MARKER}")
