@@ -7,21 +7,37 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package costs no NumPy or numba.
 _HOMES = {
+    "Ensemble": "lm.ensemble",
     "NeuralModel": "lm.neural",
     "RescorerError": "errors",
     "RescorerWarning": "errors",
     "Weights": "weights",
+    "apply_review": "formats.reviewing.applying",
     "cer": "evaluation.rates",
+    "correct_file": "formats.correcting",
+    "correct_transcript": "formats.correcting",
     "evaluate": "evaluation.scoring",
+    "fill_template": "rescoring.templates",
+    "find_edits": "formats.correcting",
+    "generate": "lm.generation",
+    "predict": "lm.generation",
     "wer": "evaluation.rates",
 }
 __all__ = [
+    "Ensemble",
     "NeuralModel",
     "RescorerError",
     "RescorerWarning",
     "Weights",
+    "apply_review",
     "cer",
+    "correct_file",
+    "correct_transcript",
     "evaluate",
+    "fill_template",
+    "find_edits",
+    "generate",
+    "predict",
     "wer",
 ]
 
@@ -29,7 +45,12 @@ if TYPE_CHECKING:
     from rescorer.errors import RescorerError, RescorerWarning
     from rescorer.evaluation.rates import cer, wer
     from rescorer.evaluation.scoring import evaluate
+    from rescorer.formats.correcting import correct_file, correct_transcript, find_edits
+    from rescorer.formats.reviewing.applying import apply_review
+    from rescorer.lm.ensemble import Ensemble
+    from rescorer.lm.generation import generate, predict
     from rescorer.lm.neural import NeuralModel
+    from rescorer.rescoring.templates import fill_template
     from rescorer.weights import Weights
 
 

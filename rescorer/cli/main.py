@@ -56,7 +56,7 @@ def cli(context: click.Context) -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run the command in this process and return its exit status. Errors become one line on standard error."""
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: notice(f"warning: {message}")  # type: ignore[misc]
+        warnings.showwarning = lambda message, *_: notice(f"warning: {message}")
         warnings.simplefilter("default", RescorerWarning)
         try:
             with cli.make_context("rescorer", list(arguments)) as context:

@@ -1,9 +1,9 @@
 """What the command says on standard error: notices, bad records and progress."""
 
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rescorer.errors import InputError
@@ -36,29 +36,36 @@ class BadRecords:
 
 
 @contextmanager
-def progress_bar(unit: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+def progress_bar(unit: str, total: int | None = None, *, shown: bool = True) -> Iterator[Callable[[int], None]]:
     """A function that counts work done. A bar appears in a terminal once the work has lasted a second."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda count: None
         return
-    with ExitStack() as stack:
-        done, due = 0, time.monotonic() + _QUIET_SECONDS
-        show: Callable[[int], None] | None = None
+    done, finished = 0, threading.Event()
 
-        def advance(count: int) -> None:
-            nonlocal done, due, show
-            done += count
-            if (now := time.monotonic()) >= due:
-                show = show or stack.enter_context(_bar(unit, total))
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+
+    def draw() -> None:
+        if not finished.wait(_QUIET_SECONDS):
+            with _bar(unit, total) as show:
                 show(done)
-                due = now + 0.1
+                while not finished.wait(0.1):
+                    show(done)
 
+    painter = threading.Thread(target=draw, daemon=True)
+    painter.start()
+    try:
         yield advance
+    finally:
+        finished.set()
+        painter.join()
 
 
-def progress(items: Iterable[Item], unit: str, total: int | None = None) -> Iterator[Item]:
-    """The items, counted on a `progress_bar`."""
-    with progress_bar(unit, total) as advance:
+def progress(items: Iterable[Item], unit: str, total: int | None = None, *, shown: bool = True) -> Iterator[Item]:
+    """The items, counted on a `progress_bar`. Results printed to the same terminal meanwhile call for `shown=False`."""
+    with progress_bar(unit, total, shown=shown) as advance:
         for item in items:
             yield item
             advance(1)

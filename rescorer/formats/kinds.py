@@ -10,12 +10,13 @@ from rescorer.files import BYTE_ORDER_MARK, PathArg
 
 TABLES = ("jsonl", "csv", "tsv", "parquet")
 TIMED = ("srt", "vtt", "ctm", "whisper")
-KINDS = ("text", "markdown", *TIMED, *TABLES)
+KINDS = ("text", *TIMED, *TABLES)
+SEGMENT_LISTS = ("segments", "chunks", "transcription")
 
 _SUFFIXES = {
     **{f".{kind}": kind for kind in (*TABLES, "srt", "vtt", "ctm")},
     **{".ndjson": "jsonl", ".tab": "tsv", ".pq": "parquet", ".webvtt": "vtt"},
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "text"),
 }
 _CUE_TIMES = re.compile(r"[\d:.,]+ *--> *\d")
 _CTM_LINE = re.compile(r"\S+\s+\S+\s+\d+\.\d+\s+\d+\.\d+\s+\S+(\s+[\d.]+)?$")
@@ -65,4 +66,4 @@ def _is_record(line: str) -> bool:
         value = json.loads(line)
     except (ValueError, RecursionError):
         return line.startswith("{") and '"segments"' not in line and not line.endswith((",", "["))
-    return isinstance(value, dict) and not isinstance(value.get("segments"), list)
+    return isinstance(value, dict) and not any(isinstance(value.get(key), list) for key in SEGMENT_LISTS)

@@ -11,6 +11,7 @@ from rescorer.evaluation.alternations import parse_alternations
 from rescorer.evaluation.scoring import Utterance
 from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats import kinds
+from rescorer.formats.documents import timed_blocks
 from rescorer.formats.records import Record, parse_records
 from rescorer.text.delimited import parse_table
 
@@ -45,14 +46,12 @@ def read_utterances(
         if kinds.kind_by_name(path) == "parquet":
             raise InputError.at(name, None, "Parquet cannot be scored here; give its columns to rescorer.wer")
         layout, lines = kinds.find_kind(path, lines)
-        if layout in ("text", "markdown"):
+        if layout == "text":
             head = list(islice(lines, _LINES_SEEN))
             layout, lines = _text_layout(path, [line for line in head if line.strip()]), chain(head, lines)
     fields = (field,) if field else _REFERENCE_FIELDS if is_reference else _OUTPUT_FIELDS
     if layout in kinds.TIMED:
-        from rescorer.formats.documents import spoken_text
-
-        whole = Utterance("1", spoken_text(lines, name, layout))
+        whole = Utterance("1", " ".join(block.text or "" for block in timed_blocks(lines, name, layout)))
         return UtteranceFile(name, "a timed transcript, as one utterance", False, iter([(1, whole)]))
     if layout == "jsonl":
         return _from_records(name, parse_records(lines, name), fields, is_reference)

@@ -12,7 +12,7 @@ from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
 
 SEPARATORS = ",\t;|"
 HEADER_SEARCH_LINES = 50
-MAX_ROW_CHARACTERS = 10_000_000
+MAX_CELL_CHARACTERS = 10_000_000
 
 _SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's own hint
 
@@ -68,19 +68,27 @@ def read_table(path: PathArg, names: Collection[str], encoding: str = "utf-8") -
     return parse_table(read_lines(path, encoding, keep_mark=True), display_name(path), names)
 
 
-def parse_table(lines: Iterable[str], source: str, names: Collection[str]) -> Table:
-    """Find the separator and the header: the early row that holds the most of `names`, or None if none holds any."""
+def parse_table(lines: Iterable[str], source: str, names: Collection[str], usual: str = ",") -> Table:
+    """Find the separator and the header: the early row that holds the most of `names`, or None if none holds any.
+
+    A table of one column gets the `usual` separator.
+    """
     lines = iter(lines)
     head = list(islice(lines, HEADER_SEARCH_LINES))
     hint = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
-    separators = hint[1] if hint and hint[1] in SEPARATORS else SEPARATORS
+    separators = hint[1] if hint and hint[1] in SEPARATORS else usual + SEPARATORS
     readings = {separator: list(_split_rows(iter(head), separator, 1)) for separator in separators}
     keys = {name_key(name) for name in names}
 
     def known(row: Row) -> int:
         return len(keys.intersection(map(name_key, row.cells)))
 
-    headers = [(separator, row) for separator, rows in readings.items() for row in rows if known(row)]
+    headers = [
+        (separator, row)
+        for separator, rows in readings.items()
+        for place, row in enumerate(rows)
+        if known(row) > 1 or (known(row) and not _continues(rows[:place], row))
+    ]
     if not headers:
         separator = max(readings, key=lambda separator: _regularity(readings[separator]))
         skipped = 1 if hint else 0
@@ -93,6 +101,15 @@ def parse_table(lines: Iterable[str], source: str, names: Collection[str]) -> Ta
     return Table(source, separator, "".join(head[: header.line - 1]), next(rows), rows)
 
 
+def _continues(above: Sequence[Row], row: Row) -> bool:
+    """Whether the row is one more of a table that began above, so that a name in it is only a cell's text."""
+    return (
+        bool(above)
+        and len(row.cells) > 1
+        and all(len(other.cells) == len(row.cells) and other.cells[-1] for other in above)
+    )
+
+
 def _regularity(rows: Sequence[Row]) -> int:
     """How many rows share the commonest width above one."""
     return max(Counter(len(row.cells) for row in rows if len(row.cells) > 1).values(), default=0)
@@ -102,7 +119,7 @@ def _split_rows(
     lines: Iterator[str], separator: str, number: int, width: int | None = None, spaced: bool = False
 ) -> Iterator[Row]:
     """Rows from line `number` on. A stray quote costs its own line only: the lines it swallowed are read again."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -120,12 +137,14 @@ def _split_rows(
         except csv.Error as error:
             cells, problem = [], "a quoted cell is not closed properly"
             if "limit" in str(error):
-                problem = f"a cell is longer than {MAX_ROW_CHARACTERS:,} characters, or its quote is never closed"
+                problem = (
+                    f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters, or its quote is never closed"
+                )
             reader = csv.reader(take(), delimiter=separator, strict=True, skipinitialspace=spaced)
         if separator == "\t" and '"' in taken[0]:
             # Many programs write TSV without quoting, so a quote that does not work as one is text.
             plain = taken[0].removeprefix(BYTE_ORDER_MARK).rstrip("\r\n").split("\t")
-            if len(taken[0]) <= MAX_ROW_CHARACTERS and (problem or (len(plain) == width and "\t" in "".join(cells))):
+            if len(taken[0]) <= MAX_CELL_CHARACTERS and (problem or (len(plain) == width and "\t" in "".join(cells))):
                 cells, problem = plain, None
                 again.extendleft(reversed(taken[1:]))
                 del taken[1:]

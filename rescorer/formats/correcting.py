@@ -1,0 +1,117 @@
+"""Correcting whole files and transcripts from Python. The command is built on the same parts."""
+
+import dataclasses
+import json
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import TYPE_CHECKING, Any
+
+from rescorer.errors import InputError, RescorerWarning
+from rescorer.files import PathArg
+from rescorer.formats import kinds
+from rescorer.formats.documents import Document, Reading, WriteBlock, open_document, text_document
+from rescorer.formats.output import refuse_overwriting
+from rescorer.formats.reviewing.findings import Finding, findings
+from rescorer.formats.reviewing.marked_page import page_writer
+from rescorer.formats.reviewing.sheet import review_writer
+
+if TYPE_CHECKING:
+    from rescorer.correction.corrector import Corrector
+
+
+def warn_of(problem: InputError) -> None:
+    warnings.warn(f"{problem}; it is left as it is", RescorerWarning, stacklevel=1)
+
+
+def correct_file(
+    corrector: "Corrector",
+    source: PathArg,
+    destination: PathArg | None = None,
+    *,
+    review: PathArg | None = None,
+    html: PathArg | None = None,
+    format: str | None = None,
+    column: str | None = None,
+    encoding: str = "utf-8",
+    on_bad_record: Callable[[InputError], None] = warn_of,
+) -> int:
+    """Correct text, a timed transcript or a table's column into a file of the same format; returns the edits' number.
+
+    `review` and `html` name a review list and a page to write, beside the corrected file or in its place.
+    """
+    refuse_overwriting([source, destination], [review, html])
+    with open_document(source, Reading(format, column, encoding)) as document:
+        return write_corrected(corrector, document, file_writers(document, destination, review, html), on_bad_record)
+
+
+def find_edits(
+    corrector: "Corrector",
+    source: PathArg,
+    *,
+    format: str | None = None,
+    column: str | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[Finding]:
+    """The edits that `correct_file` would make, each with its line, column and context."""
+    with open_document(source, Reading(format, column, encoding)) as document:
+        for block, edits in document.corrected(corrector):
+            if block.problem:
+                warn_of(block.problem)
+            yield from findings(block, edits)
+
+
+def correct_transcript(corrector: "Corrector", transcript: Any) -> Any:
+    """A corrected copy, in dicts and lists, of Whisper's or WhisperX's result or of faster-whisper's segments."""
+    raw = json.dumps(transcript, default=_as_plain)
+    document = text_document(iter([raw]), "<transcript>", Reading("whisper"))
+    return json.loads("".join(block.render(edits) for block, edits in document.corrected(corrector)))
+
+
+def _as_plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Iterator):
+        return list(value)
+    raise InputError(f"a transcript cannot hold a {type(value).__name__}")
+
+
+def check_destination(document: Document, destination: PathArg) -> None:
+    named, kind = kinds.kind_by_name(destination), document.reading.format
+    if named not in (None, "text", kind) and {named, kind} != {"whisper", "jsonl"}:
+        raise InputError.at(destination, None, f"the input is read as {kind}, and that is what is written, not {named}")
+
+
+def file_writers(
+    document: Document, destination: PathArg | None, review: PathArg | None, html: PathArg | None
+) -> list[AbstractContextManager[WriteBlock]]:
+    writers = []
+    if destination is not None:
+        check_destination(document, destination)
+        writers.append(document.writer(destination))
+    if review is not None:
+        writers.append(review_writer(review, document))
+    if html is not None:
+        writers.append(page_writer(html, document))
+    return writers
+
+
+def write_corrected(
+    corrector: "Corrector",
+    document: Document,
+    writers: Iterable[AbstractContextManager[WriteBlock]],
+    on_bad_record: Callable[[InputError], None],
+) -> int:
+    """Pass each block with its edits to all writers. The first one's file takes its name last."""
+    count = 0
+    with ExitStack() as stack:
+        writes: Sequence[WriteBlock] = [stack.enter_context(writer) for writer in writers]
+        for block, edits in document.corrected(corrector):
+            if block.problem:
+                on_bad_record(block.problem)
+            count += len(edits)
+            for write in writes:
+                write(block, edits)
+    return count

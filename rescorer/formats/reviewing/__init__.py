@@ -1,0 +1,1 @@
+"""Showing edits to a person, and making those that are kept."""

@@ -1,0 +1,122 @@
+"""Making the edits of a review list, and no others."""
+
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from rescorer.correction.results import Edit
+from rescorer.errors import InputError
+from rescorer.files import STANDARD_STREAM, PathArg, display_name, open_input
+from rescorer.formats.blocks import Block, Place
+from rescorer.formats.correcting import check_destination, warn_of
+from rescorer.formats.documents import Document, Reading, open_document
+from rescorer.formats.output import refuse_overwriting
+from rescorer.formats.reviewing.sheet import CHECKSUM_DIGITS, Review, ReviewedEdit, read_review
+
+
+def apply_review(
+    review: PathArg,
+    destination: PathArg,
+    source: PathArg | None = None,
+    *,
+    encoding: str = "utf-8",
+    on_bad_record: Callable[[InputError], None] = warn_of,
+) -> int:
+    """Write the source with the review list's edits made, and return their number.
+
+    The source is the file that the list names, unless given, and is read as it was then. If it has changed, or a row
+    does not fit it, nothing is written. `encoding` is that of a list that a spreadsheet did not save as UTF-8.
+    """
+    refuse_overwriting([review], [destination])
+    try:
+        listed = read_review(review)
+    except InputError:  # `encoding` may be meant for the source, and must not garble a list that is still UTF-8
+        if encoding == "utf-8" or review == STANDARD_STREAM:
+            raise
+        listed = read_review(review, encoding)
+    source = source or _named_source(listed, review)
+    reading, name = listed.reading or Reading(encoding=encoding), display_name(source)
+    with ExitStack() as stack:
+        if source == STANDARD_STREAM or not Path(source).expanduser().is_file():  # it is read twice
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source")
+            with open_input(source) as stream, copy.open("wb") as kept:
+                shutil.copyfileobj(stream, kept)
+            source = copy
+        _check(listed, source, reading, name)
+        with open_document(source, reading) as document:
+            check_destination(document, destination)
+            with document.writer(destination) as write:
+                for block, edits in _placed(listed, document):
+                    if block.problem:
+                        on_bad_record(block.problem)
+                    write(block, edits)
+    return len(listed.edits)
+
+
+def _named_source(review: Review, path: PathArg) -> Path:
+    if review.file is None or review.file == display_name(STANDARD_STREAM):
+        raise InputError.at(review.name, None, "the list names no source file; give it with -i")
+    here, beside = Path(review.file), Path(path).expanduser().parent / Path(review.file).name
+    return beside if not here.expanduser().exists() and beside.exists() else here
+
+
+def _check(review: Review, source: PathArg, reading: Reading, name: str) -> None:
+    """A dry run. A changed source is the cause to name, even where it also makes a row misfit."""
+    with open_document(source, reading) as document:
+        misfit = None
+        try:
+            deque(_placed(review, document), maxlen=0)
+        except InputError as error:
+            misfit = error
+            deque(document.blocks, maxlen=0)
+        if review.checksum not in (None, document.checksum()[:CHECKSUM_DIGITS]):
+            raise InputError.at(name, None, f"it has changed since {review.name} was made from it; review it again")
+        if misfit:
+            raise misfit
+
+
+def _placed(review: Review, document: Document) -> Iterator[tuple[Block, Sequence[Edit]]]:
+    waiting = deque(review.edits)
+    for block in document.blocks:
+        found: list[tuple[Edit, int]] = []
+        later: list[ReviewedEdit] = []
+        offsets: dict[str, dict[Place, int]] = {}
+        while block.text and waiting and waiting[0].place[0] < block.lines.stop:
+            row = waiting.popleft()
+            if (start := _offset(block, row, offsets)) is not None:
+                end = start + len(row.original)
+                found.append((Edit(start, end, row.original, row.replacement, row.confidence, row.kind), row.row))
+            elif row.place[0] == block.lines[-1]:  # the next block may begin on this line
+                later.append(row)
+            else:
+                raise _not_there(review, row)
+        waiting.extendleft(reversed(later))
+        found.sort(key=lambda pair: pair[0].start)
+        for number, (edit, line) in enumerate(found):
+            if number and edit.start < found[number - 1][0].end:
+                raise InputError.at(review.name, line, f"this edit overlaps that of line {found[number - 1][1]}")
+            if not block.can_hold(edit):
+                raise InputError.at(review.name, line, "this edit would empty a cue or join two segments")
+        yield block, [edit for edit, _ in found]
+    if waiting:
+        raise _not_there(review, waiting[0])
+
+
+def _offset(block: Block, row: ReviewedEdit, known: dict[str, dict[Place, int]]) -> int | None:
+    """Where the block's text has the row's original at the row's place."""
+    text, start = block.text or "", row.place[1] - 1
+    if start >= 0 and text.startswith(row.original, start) and block.place(start) == row.place:
+        return start  # as in any line of plain text, and any cell
+    if row.original not in known:
+        known[row.original], start = {}, -1
+        while (start := text.find(row.original, start + 1)) >= 0:
+            known[row.original][block.place(start)] = start
+    return known[row.original].get(row.place)
+
+
+def _not_there(review: Review, row: ReviewedEdit) -> InputError:
+    problem = f"the source does not have {row.original!r} at line {row.place[0]}, column {row.place[1]}"
+    return InputError.at(review.name, row.row, problem)

@@ -1,0 +1,1 @@
+"""Transcripts with times: subtitles, CTM and the JSON of Whisper."""
