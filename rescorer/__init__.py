@@ -7,6 +7,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package costs no NumPy or numba.
 _HOMES = {
+    "CtcDecoder": "ctc.decoder",
+    "Hypothesis": "rescoring.hypotheses",
+    "Rescorer": "rescoring.rescorer",
+    "read_lattices": "formats.nbest_files",
+    "write_lattice": "formats.nbest_files",
     "Ensemble": "lm.ensemble",
     "NeuralModel": "lm.neural",
     "RescorerError": "errors",
@@ -24,8 +29,11 @@ _HOMES = {
     "wer": "evaluation.rates",
 }
 __all__ = [
+    "CtcDecoder",
     "Ensemble",
+    "Hypothesis",
     "NeuralModel",
+    "Rescorer",
     "RescorerError",
     "RescorerWarning",
     "Weights",
@@ -38,18 +46,24 @@ __all__ = [
     "find_edits",
     "generate",
     "predict",
+    "read_lattices",
     "wer",
+    "write_lattice",
 ]
 
 if TYPE_CHECKING:
+    from rescorer.ctc.decoder import CtcDecoder
     from rescorer.errors import RescorerError, RescorerWarning
     from rescorer.evaluation.rates import cer, wer
     from rescorer.evaluation.scoring import evaluate
     from rescorer.formats.correcting import correct_file, correct_transcript, find_edits
+    from rescorer.formats.nbest_files import read_lattices, write_lattice
     from rescorer.formats.reviewing.applying import apply_review
     from rescorer.lm.ensemble import Ensemble
     from rescorer.lm.generation import generate, predict
     from rescorer.lm.neural import NeuralModel
+    from rescorer.rescoring.hypotheses import Hypothesis
+    from rescorer.rescoring.rescorer import Rescorer
     from rescorer.rescoring.templates import fill_template
     from rescorer.weights import Weights
 

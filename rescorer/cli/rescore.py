@@ -1,0 +1,78 @@
+"""`rescorer rescore`."""
+
+from itertools import tee
+from typing import Any
+
+import click
+
+from rescorer.cli import options, speech_options
+from rescorer.cli.terminal import BadRecords, progress
+from rescorer.errors import InputError
+from rescorer.files import display_name
+from rescorer.formats.nbest_files import read_entries
+from rescorer.formats.nbest_output import ranked_line
+from rescorer.formats.output import refuse_overwriting, text_output
+from rescorer.rescoring.hypotheses import Hypothesis
+from rescorer.rescoring.rescorer import Rescorer
+
+
+@click.command("rescore")
+@options.input_path
+@options.output_path
+@options.models
+@speech_options.lists
+@speech_options.recordings
+@speech_options.results
+@options.encoding
+def command(
+    input_path: str,
+    output_path: str,
+    layout: str | None,
+    words: str | None,
+    acoustic_scale: float | None,
+    recordings: str | None,
+    output_layout: str,
+    encoding: str,
+    **settings: Any,
+) -> None:
+    """Rank N-best lists, lattices or templates.
+
+    Reads JSON Lines with `hypotheses` or `template`, Moses N-best files, Kaldi's and ESPnet's N-best folders, HTK SLF
+    (a file or a folder), Kaldi text lattices, and lines such as "{Heavy|Big} rain". Records gain `corrected`, the best
+    hypothesis, and `ranked`.
+    """
+    entries = read_entries(input_path, layout, words=words, acoustic_scale=acoustic_scale, encoding=encoding)
+    first = next(entries, None)  # before any model loads
+    # Only records survive in the output, so only their file may be replaced by it.
+    replaced = None if first and first.record and output_layout == "jsonl" else input_path
+    models = (settings[name] for name in ("lm", "old_lm", "glossary", "weights"))
+    refuse_overwriting([replaced, words, recordings, *models], [output_path])
+    recording_of, bad = speech_options.recording_finder(recordings, encoding), BadRecords()
+    ranker = Rescorer(**settings)
+    for_lists, for_recordings, for_output = tee((entry for part in ([first], entries) for entry in part if entry), 3)
+    stream = ranker.rescore_stream(
+        ([] if isinstance(entry.content, str) else entry.content for entry in for_lists),
+        (None if entry.problem else recording_of(entry.id) or entry.recording for entry in for_recordings),
+    )
+    with text_output(output_path, encoding, is_json=output_layout == "jsonl") as write:
+        for ranked, entry in progress(zip(stream, for_output, strict=True), "utterances"):
+            if isinstance(entry.content, str):
+                try:
+                    ranked = _filled(entry.content, ranker)
+                except InputError as error:
+                    line = entry.record.line if entry.record else int(entry.id)
+                    entry.problem = InputError.at(display_name(input_path), line, str(error))
+            if entry.problem:
+                bad.report(entry.problem)
+            if entry.problem and entry.record and output_layout == "jsonl":
+                write(entry.record.raw)
+            else:
+                write(ranked_line(entry.id, ranked, output_layout, entry.record))
+    bad.finish()
+
+
+def _filled(template: str, ranker: Rescorer) -> list[Hypothesis]:
+    from rescorer.rescoring.templates import fill_template
+
+    models: dict[str, Any] = {"fast": ranker.neural is None, "lm": ranker.lm, "neural": ranker.neural}
+    return fill_template(template, count=ranker.nbest or 5, threads=ranker.threads, **models)

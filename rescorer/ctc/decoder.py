@@ -1,0 +1,140 @@
+"""From a CTC model's frames to text, with language models."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rescorer.ctc.alphabet import Alphabet
+from rescorer.ctc.frames import FRAME_KINDS, FrameKind, log_probabilities
+from rescorer.ctc.language import language_of, pieces_of, word_lexicon
+from rescorer.ctc.prefixes import Fusion, Language
+from rescorer.ctc.search import Pieces, Pruning, search
+from rescorer.ctc.trails import best_readings
+from rescorer.errors import InputError, LimitError
+from rescorer.files import PathArg
+from rescorer.kernels import Array
+from rescorer.lm.neural import NeuralOption
+from rescorer.lm.ngram import NgramModel
+from rescorer.rescoring.base import GlossaryOption, Prepared, Ranker
+from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
+from rescorer.rescoring.ranking import Passes, default_passes
+from rescorer.threads import map_in_order
+from rescorer.weights import Weights, weights_for
+
+MAX_BEAM = 10_000
+PREFIX_MARGIN, LABEL_MARGIN = 16.0, 14.0
+READINGS = 60
+
+
+class CtcDecoder(Ranker):
+    """Beam search with the n-gram model, then the neural pass over the best texts. Safe to share between threads.
+
+    `labels` name the columns, as characters or subwords. `blank` is the blank's column or label; by default it is the
+    one named like `<pad>` or `<blank>`, or else a column after the last label. `kind` says whether frames are
+    "logits", "log_probs" or "probs", which is otherwise worked out. Each result has up to `nbest` hypotheses.
+    """
+
+    _BLOCK_SIZE = 64
+
+    def __init__(
+        self,
+        labels: Iterable[str] | Mapping[str, int],
+        blank: int | str | None = None,
+        beam: int = 100,
+        fast: bool = False,
+        glossary: GlossaryOption = None,
+        lm: NgramModel | PathArg | None = None,
+        neural: NeuralOption = None,
+        weights: Weights | PathArg | None = None,
+        *,
+        kind: FrameKind | None = None,
+        nbest: int = 10,
+        mbr: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        if not 1 <= beam <= MAX_BEAM or nbest > MAX_BEAM:
+            raise (InputError if beam < 1 else LimitError)(f"beam and nbest must be between 1 and {MAX_BEAM:,}")
+        if kind not in (None, *FRAME_KINDS):
+            raise InputError(f"kind must be one of {', '.join(FRAME_KINDS)}, not {kind!r}")
+        self.alphabet, self.beam, self.kind = Alphabet.from_labels(labels, blank), int(beam), kind
+        super().__init__(fast, glossary, lm, neural, weights_for(weights, "ctc"), nbest, mbr, threads)
+        self._pieces  # noqa: B018 - so that labels and models that do not fit together are reported now
+
+    def decode(self, frames: ArrayLike, context: str | None = None) -> list[Hypothesis]:
+        """The best texts for a (frames, labels) matrix, best first. The first has `words` with their frames."""
+        return self._rank_one(self._prepare, (None, frames), context)
+
+    def decode_batch(
+        self, frames_list: Iterable[ArrayLike], recordings: Iterable[Hashable] | None = None
+    ) -> list[list[Hypothesis]]:
+        """Decode on threads. Given recording ids, the earlier results of a recording are the context of the later."""
+        return list(self.decode_stream(frames_list, recordings))
+
+    def decode_stream(
+        self, frames_list: Iterable[ArrayLike], recordings: Iterable[Hashable] | None = None
+    ) -> Iterator[list[Hypothesis]]:
+        """`decode_batch`, lazily and in bounded memory."""
+        return self._rank_stream(self._prepare, enumerate(frames_list, 1), recordings)
+
+    def tune(
+        self,
+        frames_list: Iterable[ArrayLike],
+        references: Iterable[str],
+        recordings: Iterable[Hashable] | None = None,
+    ) -> Weights:
+        """The weights with the fewest word errors, never more than without language models. See their `report`."""
+        passes = self._passes
+        # Searches under other weights give weights far from the present ones some texts to choose.
+        others = [{"first_pass": 1.0}, *({**passes.fast, "first_pass": weight} for weight in (0.6, 2.0))]
+        prepare = partial(self._prepare, others=[self._language_for(weights) for weights in others])
+        return self._tune("ctc", prepare, enumerate(frames_list, 1), references, recordings)
+
+    @cached_property
+    def _passes(self) -> Passes:
+        return default_passes("ctc") if self.weights is None else Passes.of(self.weights)
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return pieces_of(self.alphabet, word_lexicon(self._features))
+
+    @cached_property
+    def _language(self) -> tuple[Language, Fusion]:
+        return self._language_for(self._passes.fast)
+
+    def _language_for(self, weights: Mapping[str, float]) -> tuple[Language, Fusion]:
+        if (acoustic := weights.get("first_pass", 0.0)) <= 0:
+            raise InputError("the weight of 'first_pass', the acoustic score, must be above 0")
+        relative = {name: weight / acoustic for name, weight in weights.items()}
+        return language_of(self._features, word_lexicon(self._features), relative, {}, PREFIX_MARGIN / 2)
+
+    def _prepare(
+        self, items: list[Any], contexts: list[str], others: Iterable[tuple[Language, Fusion]] = ()
+    ) -> list[Prepared]:
+        searches = [self._language, *others]
+        count = max(self.nbest or 1, READINGS if self.neural or others else 10)
+        lists = list(map_in_order(partial(self._readings, searches, count), items, self.threads))
+        self._features.warn_of_mismatch(listed.texts[0] for listed in lists[:20])
+        for listed, context in zip(lists, contexts, strict=True):
+            self._features.add_to(listed, context)
+        return [(listed, self._passes) for listed in lists]
+
+    def _readings(
+        self, searches: list[tuple[Language, Fusion]], count: int, item: tuple[int | None, ArrayLike]
+    ) -> HypothesisList:
+        number, given = item
+        try:
+            frames = log_probabilities(given, self.alphabet, self.kind)
+        except InputError as error:
+            raise error if number is None else type(error)(f"utterance {number}: {error}") from None
+        pruning = Pruning(self.beam, PREFIX_MARGIN, LABEL_MARGIN)
+        found: dict[str, tuple[float, Array]] = {}
+        for language, fusion in searches:
+            ends, trail = search(frames, self._pieces, language, fusion, pruning)
+            text, acoustic, first_word, times = best_readings(ends, trail, frames, self._pieces, count, PREFIX_MARGIN)
+            for reading, score, first in zip(text.tobytes().decode().split("\n"), acoustic, first_word, strict=False):
+                found.setdefault(reading, (score, times[first : first + reading.count(" ") + 1]))
+        scores, spans = zip(*found.values(), strict=True)
+        return HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=spans)

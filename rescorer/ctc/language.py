@@ -1,0 +1,109 @@
+"""The arrays through which the search sees its labels, its language model and its glossary."""
+
+import unicodedata
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+
+from rescorer.ctc.alphabet import Alphabet
+from rescorer.ctc.prefixes import SPACE, Fusion, Language
+from rescorer.ctc.search import Pieces
+from rescorer.errors import ModelError, RescorerWarning
+from rescorer.kernels import Array, kernel
+from rescorer.lexicon.lexicon import Lexicon
+from rescorer.rescoring.features import IS_A_WORD, TextFeatures
+from rescorer.text.trie import Trie, build_trie, pack
+
+_OTHER_LETTER = 1  # the code of a letter or digit that the lexicon lacks
+_LEAST_SPELLABLE = 0.5
+
+
+def word_lexicon(features: TextFeatures) -> Lexicon:
+    """The lexicon of the n-gram model, which must be one of words."""
+    model = features.model
+    commonest = [model.words[word] for word in np.argsort(-features.unigrams)[:50] if word > model.end_id]
+    if features.lexicon is None or all(len(word) == 1 for word in commonest):
+        raise ModelError(
+            "the tokens of this language model are single characters or re-coded subwords (as NeMo trains them); "
+            "the CTC decoder needs a model of words, which `rescorer lm train` makes"
+        )
+    return features.lexicon
+
+
+def letter_codes(text: str, lexicon: Lexicon) -> bytes:
+    """Text as the lexicon spells it, with a space for whatever parts words."""
+    return bytes(
+        code or (_OTHER_LETTER if unicodedata.category(character)[0] in "LNM" else SPACE)
+        for character, code in zip(text, lexicon.encode(text), strict=True)
+    )
+
+
+def pieces_of(alphabet: Alphabet, lexicon: Lexicon) -> Pieces:
+    read = [letter_codes(piece, lexicon) for piece in alphabet.pieces]
+    written = [piece.encode(errors="replace") for piece in alphabet.pieces]
+    breaks = np.array([SPACE in codes for codes in read])
+    letters = b"".join(read).replace(b" ", b"")
+    if letters.count(_OTHER_LETTER) > _LEAST_SPELLABLE * len(letters) + 10:
+        message = (
+            f"{letters.count(_OTHER_LETTER) / len(letters):.0%} of the labels' letters are in no word of the n-gram "
+            "model, so most words will be unknown; give a model of their language with `lm`"
+        )
+        warnings.warn(message, RescorerWarning, stacklevel=3)
+    return Pieces(*pack(written), *pack(read), breaks, alphabet.blank)
+
+
+def language_of(
+    features: TextFeatures,
+    lexicon: Lexicon,
+    weights: Mapping[str, float],
+    terms: Mapping[bytes, float],
+    most_credit: float,
+) -> tuple[Language, Fusion]:
+    """`terms` gives the bonus of each glossary term, in letter codes."""
+    model, words = features.model, lexicon.tables.words
+    ngram, word, unknown, nonword, spelling = (
+        float(weights.get(name, 0.0)) for name in ("ngram", "words", "unknown", "nonwords", "spelling")
+    )
+    ids = words["lm_id"].astype(np.int32)
+    extra = np.where(words["flags"] & IS_A_WORD, 0.0, nonword)
+    estimates = np.where(ids > 0, ngram * features.unigrams[ids], ngram * words["logprob"] + unknown) + extra
+    letter_ids = lexicon.spelling_ids.copy()
+    letter_ids[SPACE] = letter_ids[0]
+
+    term_trie, bonuses = build_trie(list(terms)), np.array([*terms.values(), 0.0])
+    lengths = np.array([*map(len, terms), 1])
+    # A prefix of a term holds the share of its bonus that its letters have earned.
+    credit = _highest_below(term_trie, bonuses / lengths) * _depths(term_trie) if terms else np.zeros(1)
+    language = Language(
+        model.tables,
+        lexicon.tables.trie,
+        ids,
+        extra,
+        _highest_below(lexicon.tables.trie, estimates),
+        lexicon.spelling.tables,
+        letter_ids,
+        term_trie,
+        bonuses[term_trie.values],
+        np.clip(credit, 0, most_credit),
+    )
+    states = model.start_state, model.end_id, lexicon.spelling.start_state
+    return language, Fusion(ngram, word, unknown, nonword, spelling, features.unknown_logprob, *states)
+
+
+@kernel
+def _highest_below(trie: Trie, values: Array) -> Array:
+    highest = np.empty(len(trie.values), np.float32)
+    for node in range(len(highest) - 1, -1, -1):
+        highest[node] = values[trie.values[node]] if trie.values[node] >= 0 else -1e9
+        for below in range(trie.children[node], trie.children[node + 1]):
+            highest[node] = max(highest[node], highest[below])
+    return highest
+
+
+def _depths(trie: Trie) -> Array:
+    depths, first = np.zeros(len(trie.values)), 1
+    while first < len(depths):  # nodes are in order of depth
+        depths[first:] += 1
+        first = trie.children[first]
+    return depths

@@ -1,0 +1,154 @@
+"""What the language side thinks of a prefix, as labels lengthen it byte by byte.
+
+A finished word is scored by the n-gram model. An unfinished one is charged in advance for the likeliest word that it
+could become, or for being unknown and spelled as it is. Glossary terms earn their bonus when complete; until then
+they hold a credit that lapses if the term does.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rescorer.kernels import Array, step
+from rescorer.lm.lookup import NgramTables, advance
+from rescorer.text.trie import ABSENT, ROOT, Trie, child
+
+SPACE, APOSTROPHE = 32, 39
+SPACE_SKIPPED, GLUED = 1, 2
+# A clear space may be skipped to make a known word ("any one"), but not to make one unknown word out of two.
+GLUING_COST = 30.0
+
+PREFIX = np.dtype(
+    [
+        *[(name, "f8") for name in ("blank", "label", "acoustic")],  # log probabilities by how it ends, and their sum
+        ("language", "f8"),  # the weighted score of its finished words
+        ("ahead", "f8"),  # the estimate for its unfinished word
+        ("gluing", "f8"),  # what it has paid in GLUING_COST
+        ("spelling", "f8"),  # the log probability of the unfinished word's letters
+        ("largest", "f8"),  # the largest share of this frame's probability, whose trail it keeps
+        ("text", "i8"),  # a hash of all that it has written
+        ("letters", "i8"),  # a hash of the unfinished word; 0 between words
+        *[(name, "i8") for name in ("history", "letter_history")],  # states of the word and spelling models
+        *[(name, "i4") for name in ("node", "word")],  # in the word trie, and the lexicon word if it ended here
+        *[(name, "i4") for name in ("phrase", "fresh")],  # in the term trie, from an earlier word and from this one
+        *[(name, "i4") for name in ("last", "trail", "is_new", "glue")],
+    ]
+)
+
+
+class Language(NamedTuple):
+    words: NgramTables
+    word_trie: Trie  # the lexicon's
+    word_ids: Array  # int32 by lexicon word: its id in the n-gram model
+    word_scores: Array  # float64 by lexicon word: the penalty if no dictionary has it
+    best_below: Array  # float32 by node: the highest weighted score, out of context, that it leads to
+    letters: NgramTables
+    letter_ids: Array  # int32 by byte; a space gives the end of a word
+    term_trie: Trie
+    term_bonus: Array  # float64 by node: earned if a word ends here
+    term_credit: Array  # float64 by node
+
+
+class Fusion(NamedTuple):
+    """Weights as in ranking, and the ids and states that the models begin and end with."""
+
+    ngram: float
+    word: float
+    unknown: float
+    nonword: float
+    spelling: float
+    unknown_logprob: float  # the model's own charge, which `unknown` and `spelling` replace
+    history: int
+    end_id: int
+    letter_history: int
+
+
+@step
+def mix(hashed: int, value: int) -> int:
+    mixed = (hashed ^ hashed >> 29 ^ value) * 0x2545F4914F6CDD1D
+    return mixed ^ mixed >> 32
+
+
+@step
+def begin_word(prefix: Any, fusion: Fusion) -> None:
+    prefix["ahead"] = prefix["spelling"] = 0.0
+    prefix["letters"] = prefix["glue"] = 0
+    prefix["word"] = ABSENT
+    prefix["node"] = prefix["fresh"] = ROOT
+    prefix["letter_history"] = fusion.letter_history
+
+
+@step
+def add_byte(prefix: Any, byte: int, language: Language, fusion: Fusion) -> None:
+    if byte == SPACE:
+        end_word(prefix, language, fusion)
+        return
+    node = ABSENT if prefix["node"] == ABSENT else child(language.word_trie, prefix["node"], byte)
+    word = ABSENT if node == ABSENT else language.word_trie.values[node]
+    is_quote = byte == APOSTROPHE and word == ABSENT  # unless a letter follows
+    if is_quote and prefix["letters"] == 0:
+        return
+    prefix["node"], prefix["letters"] = node, mix(prefix["letters"], byte) | 1
+    if prefix["glue"]:
+        prefix["glue"] = GLUED
+    logprob, prefix["letter_history"] = advance(language.letters, prefix["letter_history"], language.letter_ids[byte])
+    prefix["spelling"] += logprob
+    credit = 0.0
+    prefix["phrase"], prefix["fresh"] = (
+        _follow(language, prefix["phrase"], byte),
+        _follow(language, prefix["fresh"], byte),
+    )
+    for term_node in (prefix["phrase"], prefix["fresh"]):
+        if term_node != ABSENT:
+            credit = max(credit, language.term_credit[term_node])
+    if is_quote:
+        return
+    prefix["word"] = word
+    ahead = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
+    if prefix["glue"] and credit == 0.0:
+        ahead -= GLUING_COST
+    if node != ABSENT:
+        ahead = max(ahead, language.best_below[node])
+    prefix["ahead"] = ahead + fusion.word + credit
+
+
+@step
+def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
+    if prefix["letters"] == 0:
+        return
+    word = prefix["word"]
+    word_id = 0 if word == ABSENT else language.word_ids[word]
+    logprob, prefix["history"] = advance(language.words, prefix["history"], word_id)
+    bonus, phrase = 0.0, ABSENT
+    for term_node in (prefix["fresh"], prefix["phrase"]):
+        if term_node != ABSENT:
+            bonus = max(bonus, language.term_bonus[term_node])
+            if (longer := child(language.term_trie, term_node, SPACE)) != ABSENT:
+                phrase = longer
+    score = fusion.ngram * logprob + fusion.word + bonus
+    score += fusion.nonword if word == ABSENT else language.word_scores[word]
+    if word_id == 0:
+        spelling = (
+            prefix["spelling"] + advance(language.letters, prefix["letter_history"], language.letter_ids[SPACE])[0]
+        )
+        score += fusion.unknown + fusion.spelling * spelling - fusion.ngram * fusion.unknown_logprob
+        if word == ABSENT and prefix["glue"] == GLUED and bonus == 0.0:
+            score -= GLUING_COST
+            prefix["gluing"] += GLUING_COST
+    prefix["language"] += score
+    begin_word(prefix, fusion)
+    prefix["phrase"] = phrase
+    if phrase != ABSENT:
+        prefix["ahead"] = language.term_credit[phrase]
+
+
+@step
+def end_sentence(prefix: Any, language: Language, fusion: Fusion) -> None:
+    end_word(prefix, language, fusion)
+    prefix["language"] += fusion.ngram * advance(language.words, prefix["history"], fusion.end_id)[0]
+    prefix["ahead"] = 0.0
+
+
+@step
+def _follow(language: Language, node: int, byte: int) -> int:
+    return ABSENT if node == ABSENT else child(language.term_trie, node, byte)

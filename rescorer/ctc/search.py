@@ -1,0 +1,280 @@
+"""Prefix beam search (Hannun et al. 2014), with recombination.
+
+Prefixes with equal futures are joined, and the worse stays on the trail as a detour. So the beam holds only what is
+still in doubt, and the N best differ all along the utterance, not just near its end.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rescorer.ctc.prefixes import (
+    PREFIX,
+    SPACE,
+    SPACE_SKIPPED,
+    Fusion,
+    Language,
+    add_byte,
+    begin_word,
+    end_sentence,
+    mix,
+)
+from rescorer.kernels import Array, kernel, step
+from rescorer.lattice.search import log_add
+from rescorer.text.trie import ABSENT
+
+DETOUR, NO_STEP = -1, -1
+MOST_LABELS = 24  # tried in one frame
+_CLEAR = -0.1  # a label this likely leaves no doubt about its frame
+_WORD_END_GAIN = 4.0  # how far, before weighting, context may lift a word above its estimate
+
+# A label written in a frame, after the step `parent`. For a DETOUR, `frame` is the step at which the worse prefix
+# ended, `loss` is how much worse it was, and `acoustic` is its acoustic score less the better one's.
+STEP = np.dtype([("parent", "i4"), ("label", "i4"), ("frame", "i4"), ("loss", "f4"), ("acoustic", "f4")])
+
+
+class Pieces(NamedTuple):
+    """Label n writes `written[written_at[n]:written_at[n + 1]]`, which the language model reads as `read[...]`."""
+
+    written: Array
+    written_at: Array
+    read: Array
+    read_at: Array
+    breaks: Array  # bool by label: whether it ends a word
+    blank: int
+
+
+class Pruning(NamedTuple):
+    beam: int
+    margin: float  # prefixes further below the best are dropped
+    label_margin: float  # labels further below a frame's best are not tried
+
+
+@kernel
+def search(frames: Array, pieces: Pieces, language: Language, fusion: Fusion, pruning: Pruning) -> tuple[Array, Array]:
+    """The prefixes that reach the end of the frames, and the steps that their trails refer to."""
+    beam = np.empty(pruning.beam, PREFIX)
+    grown = np.empty(pruning.beam * (MOST_LABELS + 1), PREFIX)
+    slots, labels = np.empty(4 * len(grown), np.int32), np.empty(MOST_LABELS, np.int32)
+    trail = np.empty(4096 + 2 * len(grown), STEP)
+    first = beam[0]
+    begin_word(first, fusion)
+    first["blank"] = first["acoustic"] = first["language"] = first["gluing"] = 0.0
+    first["label"], first["history"], first["text"] = -np.inf, fusion.history, 0
+    first["phrase"], first["last"], first["trail"] = ABSENT, pieces.blank, NO_STEP
+    count, steps = 1, 0
+    for frame in range(len(frames)):
+        if steps + 2 * len(grown) > len(trail):
+            longer = np.empty(2 * len(trail), STEP)
+            for index in range(steps):
+                longer[index] = trail[index]
+            trail = longer
+        row = frames[frame]
+        tried, top = _likely_labels(row, pieces.blank, pruning.label_margin, labels)
+        if tried == 0:
+            for index in range(count):
+                prefix = beam[index]
+                prefix["acoustic"] = prefix["blank"] = prefix["acoustic"] + row[pieces.blank]
+                prefix["label"] = -np.inf
+            continue
+        size = _grow(row, top, labels, tried, beam, count, grown, slots, pieces, language, fusion, pruning.margin)
+        size, steps = _keep_near_best(grown, size, pruning.margin, trail, steps, frame)
+        if row[top] > _CLEAR and size > 1:
+            size, steps = _recombine(grown, size, slots, trail, steps)
+        count = _keep_best(grown, size, beam)
+    for index in range(count):
+        end_sentence(beam[index], language, fusion)
+    return beam[:count], trail[:steps]
+
+
+@step
+def score_of(prefix: Any) -> float:
+    return prefix["acoustic"] + prefix["language"] + prefix["ahead"]  # type: ignore[no-any-return]
+
+
+@step
+def hash_after(text: int, pieces: Pieces, label: int) -> int:
+    """The hash of a text once a label is added. Its low bit says that a word is open, so spaces in a row count once."""
+    for byte in range(pieces.written_at[label], pieces.written_at[label + 1]):
+        text = text & ~1 if pieces.written[byte] == SPACE else mix(text, pieces.written[byte] << 8) | 1
+    return text
+
+
+@step
+def _likely_labels(row: Array, blank: int, margin: float, labels: Array) -> tuple[int, int]:
+    """List the labels worth trying, likeliest first and without the blank; return their number and the best label."""
+    top, count = 0, 0
+    for label in range(len(row)):
+        if row[label] > row[top]:
+            top = label
+    floor = row[top] - margin
+    for label in range(len(row)):
+        if row[label] < floor or label == blank or (count == len(labels) and row[label] <= row[labels[count - 1]]):
+            continue
+        count = min(count + 1, len(labels))
+        place = count - 1
+        while place > 0 and row[labels[place - 1]] < row[label]:
+            labels[place] = labels[place - 1]
+            place -= 1
+        labels[place] = label
+    return count, top
+
+
+@step
+def _clear_slots(slots: Array, entries: int) -> int:
+    size = 2
+    while size < 2 * entries:
+        size *= 2
+    for slot in range(size):
+        slots[slot] = -1
+    return size - 1
+
+
+@step
+def _slot_of(grown: Array, slots: Array, mask: int, text: int, last: int) -> int:
+    slot = mix(text, last) & mask
+    while slots[slot] >= 0 and (grown[slots[slot]]["text"] != text or grown[slots[slot]]["last"] != last):
+        slot = (slot + 1) & mask
+    return slot
+
+
+@step
+def _grow(
+    row: Array,
+    top: int,
+    labels: Array,
+    tried: int,
+    beam: Array,
+    count: int,
+    grown: Array,
+    slots: Array,
+    pieces: Pieces,
+    language: Language,
+    fusion: Fusion,
+    margin: float,
+) -> int:
+    """Fill `grown` with each prefix as it is and with each label added, summing the ways to the same prefix."""
+    mask, best = _clear_slots(slots, count * (tried + 1)), -np.inf
+    clear_space = row[top] > _CLEAR and pieces.breaks[top]
+    for index in range(count):
+        grown[index] = beam[index]
+        prefix = grown[index]
+        prefix["blank"] = prefix["acoustic"] + row[pieces.blank]
+        prefix["label"] += row[prefix["last"]]
+        prefix["largest"] = prefix["acoustic"] = max(prefix["blank"], prefix["label"])
+        prefix["is_new"] = 0
+        slots[_slot_of(grown, slots, mask, prefix["text"], prefix["last"])] = index
+        best = max(best, score_of(prefix))
+    size = count
+    for place in range(tried):
+        label = labels[place]
+        gain = _WORD_END_GAIN * fusion.ngram if pieces.breaks[label] else 0.0
+        for index in range(count):
+            source = beam[index]
+            share = (source["blank"] if source["last"] == label else source["acoustic"]) + row[label]
+            if not share + source["language"] + source["ahead"] + gain > best - margin:
+                continue
+            text = hash_after(source["text"], pieces, label)
+            slot = _slot_of(grown, slots, mask, text, label)
+            if slots[slot] < 0:
+                slots[slot], grown[size] = size, source
+                prefix = grown[size]
+                prefix["text"], prefix["last"] = text, label
+                prefix["blank"] = prefix["label"] = prefix["largest"] = -np.inf
+                for byte in range(pieces.read_at[label], pieces.read_at[label + 1]):
+                    add_byte(prefix, pieces.read[byte], language, fusion)
+                size += 1
+            prefix = grown[slots[slot]]
+            prefix["label"] = log_add(prefix["label"], share)
+            if share > prefix["largest"]:
+                prefix["largest"] = prefix["acoustic"] = share
+                prefix["trail"], prefix["is_new"] = source["trail"], 1
+                best = max(best, score_of(prefix))
+    if clear_space:
+        for index in range(size):
+            prefix = grown[index]
+            took_it = pieces.breaks[prefix["last"]] and prefix["label"] > prefix["blank"]
+            if prefix["letters"] and not prefix["glue"] and not took_it:
+                prefix["glue"] = SPACE_SKIPPED
+    return size
+
+
+@step
+def _keep_near_best(grown: Array, size: int, margin: float, trail: Array, steps: int, frame: int) -> tuple[int, int]:
+    """Move the prefixes within `margin` of the best to the front, and put their new labels on the trail."""
+    best, kept = -np.inf, 0
+    for index in range(size):
+        prefix = grown[index]
+        prefix["acoustic"] = log_add(prefix["blank"], prefix["label"])
+        best = max(best, score_of(prefix))
+    for index in range(size):
+        prefix = grown[index]
+        if score_of(prefix) >= best - margin:
+            if prefix["is_new"]:
+                taken = trail[steps]
+                taken["parent"], taken["label"], taken["frame"] = prefix["trail"], prefix["last"], frame
+                prefix["trail"], steps = steps, steps + 1
+            if kept < index:
+                grown[kept] = prefix
+            kept += 1
+    return kept, steps
+
+
+@step
+def _recombine(grown: Array, size: int, slots: Array, trail: Array, steps: int) -> tuple[int, int]:
+    mask, kept = _clear_slots(slots, size), 0
+    for index in range(size):
+        prefix = grown[index]
+        slot = mix(prefix["history"], prefix["letters"]) & mask
+        while slots[slot] >= 0 and not _same_future(prefix, grown[slots[slot]]):
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
+            slots[slot], grown[kept] = kept, prefix
+            kept += 1
+            continue
+        rival = grown[slots[slot]]
+        better, worse = (rival, prefix) if score_of(rival) >= score_of(prefix) else (prefix, rival)
+        detour = trail[steps]
+        detour["parent"], detour["label"], detour["frame"] = better["trail"], DETOUR, worse["trail"]
+        detour["loss"] = score_of(better) - score_of(worse)
+        detour["acoustic"] = worse["acoustic"] - worse["gluing"] - better["acoustic"] + better["gluing"]
+        better["trail"], steps = steps, steps + 1
+        grown[slots[slot]] = better
+    return kept, steps
+
+
+@step
+def _same_future(one: Any, other: Any) -> bool:
+    return bool(
+        one["history"] == other["history"]
+        and one["letters"] == other["letters"]
+        and one["last"] == other["last"]
+        and one["phrase"] == other["phrase"]
+        and one["glue"] == other["glue"]
+    )
+
+
+@step
+def _keep_best(grown: Array, size: int, beam: Array) -> int:
+    """Copy the best to the beam. Bisecting for the cut is quicker than sorting."""
+    low, high = np.inf, -np.inf
+    for index in range(size):
+        low, high = min(low, score_of(grown[index])), max(high, score_of(grown[index]))
+    above = size
+    while above > len(beam) and high - low > 1e-4:
+        middle, count = (low + high) / 2, 0
+        for index in range(size):
+            count += score_of(grown[index]) >= middle
+        if count >= len(beam):
+            low, above = middle, count
+        else:
+            high = middle
+    spare, kept = above - len(beam), 0
+    for index in range(size):
+        score = score_of(grown[index])
+        if low <= score <= high and spare > 0:
+            spare -= 1
+        elif score >= low:
+            beam[kept] = grown[index]
+            kept += 1
+    return kept

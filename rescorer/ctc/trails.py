@@ -1,0 +1,94 @@
+"""From the trails that a search leaves to the N best texts and their words' frames."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.ctc.prefixes import SPACE
+from rescorer.ctc.search import DETOUR, NO_STEP, Pieces, hash_after, score_of
+from rescorer.kernels import Array, kernel, step
+from rescorer.lattice.search import log_add
+
+NEWLINE = 10
+_TRIES_PER_TEXT = 4  # other alignments of a text already found use up tries
+
+
+class Readings(NamedTuple):
+    text: Array  # uint8: each text and a newline
+    acoustic: Array  # float64 by text
+    first_word: Array  # int64 by text: its first row in `frames`
+    frames: Array  # int32 (words, 2): the first frame of each word, and one past its last
+
+
+@kernel
+def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: int, margin: float) -> Readings:
+    """Up to `count` different texts within `margin` of the best, best first.
+
+    Each is walked from its end. Every detour on the way starts another text, which shares what has been walked.
+    """
+    # (negated score, step to walk from, acoustic score, the place in `walked` of what follows)
+    waiting = [(0.0, 0, 0.0, 0)][:0]
+    for end in ends:
+        heapq.heappush(waiting, (-score_of(end), np.int64(end["trail"]), end["acoustic"] - end["gluing"], -1))  # type: ignore[misc]
+    limit, walked = waiting[0][0] + margin, [(0, 0)][:0]
+    hashes, openings = np.empty(count, np.int64), np.empty(count, np.int64)
+    acoustic, found, size = np.empty(count), 0, 0
+    for _ in range(count * _TRIES_PER_TEXT):
+        if not waiting or found == count or waiting[0][0] > limit:
+            break
+        cost, at, score, following = heapq.heappop(waiting)
+        while at != NO_STEP:
+            taken = trail[at]
+            if taken["label"] != DETOUR:
+                walked.append((at, following))
+                following = len(walked) - 1
+            elif cost + taken["loss"] <= limit:
+                detour = (cost + taken["loss"], np.int64(taken["frame"]), score + taken["acoustic"], following)
+                heapq.heappush(waiting, detour)  # type: ignore[misc]
+            at = np.int64(taken["parent"])  # type: ignore[assignment]
+        hashed, length, place = 0, 1, following
+        while place >= 0:
+            at, place = walked[place]
+            label = trail[at]["label"]
+            length += pieces.written_at[label + 1] - pieces.written_at[label]
+            hashed = hash_after(hashed, pieces, label)
+        same = 0
+        while same < found and hashes[same] != hashed & ~1:
+            same += 1
+        if same < found:
+            acoustic[same] = log_add(acoustic[same], score)
+        else:
+            hashes[found], openings[found], acoustic[found] = hashed & ~1, following, score
+            found, size = found + 1, size + length
+
+    text, times = np.empty(size, np.uint8), np.empty((size // 2 + found, 2), np.int32)
+    first_word, size, words = np.empty(found, np.int64), 0, 0
+    for reading in range(found):
+        first_word[reading], place, is_open = words, openings[reading], False
+        while place >= 0:
+            at, place = walked[place]
+            label, frame = trail[at]["label"], trail[at]["frame"]
+            stop = _end_of_run(
+                frames, frame, trail[walked[place][0]]["frame"] if place >= 0 else len(frames), label, pieces
+            )
+            for byte in range(pieces.written_at[label], pieces.written_at[label + 1]):
+                if pieces.written[byte] == SPACE:
+                    is_open = False
+                    continue
+                if not is_open:
+                    if words > first_word[reading]:
+                        text[size], size = SPACE, size + 1
+                    times[words, 0], words, is_open = frame, words + 1, True
+                text[size], size, times[words - 1, 1] = pieces.written[byte], size + 1, stop
+        text[size], size = NEWLINE, size + 1
+    return Readings(text[:size], acoustic[:found], first_word, times[:words])
+
+
+@step
+def _end_of_run(frames: Array, frame: int, following: int, label: int, pieces: Pieces) -> int:
+    """One past the last frame in which a label goes on, before the next label's frame."""
+    stop = frame + 1
+    while stop < following and frames[stop, label] > frames[stop, pieces.blank]:
+        stop += 1
+    return stop

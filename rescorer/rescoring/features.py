@@ -1,0 +1,134 @@
+"""The features that come from a hypothesis's text alone, short of the neural model."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.errors import ModelError, RescorerWarning
+from rescorer.kernels import Array
+from rescorer.lexicon.build import lexicon_for
+from rescorer.lexicon.lexicon import Lexicon
+from rescorer.lexicon.tables import KNOWN, SPOKEN
+from rescorer.lm.ngram import NgramModel
+from rescorer.lm.tokenization import Tokenization
+from rescorer.rescoring.hypotheses import HypothesisList
+from rescorer.text.words import normalised_words
+
+WORD_FEATURES = ("words", "unknown", "nonwords", "spelling")
+IS_A_WORD = KNOWN | SPOKEN
+_MOST_TOKENS_REMEMBERED = 50_000
+_DIGIT_LOGPROB = -2.3
+_RARE_BELOW, _MOST_RARITY = -8.0, 8.0
+_MISMATCH_SHARE, _MISMATCH_WORDS = 0.6, 6
+
+
+class Token(NamedTuple):
+    """What stands between spaces."""
+
+    form: str  # as the n-gram model spells it
+    counts: tuple[float, ...]  # WORD_FEATURES
+    plain: str  # its normalised words, with a space on each side
+    rarity: float
+
+
+class TextFeatures:
+    def __init__(self, model: NgramModel) -> None:
+        self.model = model
+        self._tokens: dict[str, Token] = {}
+        self._has_warned = False
+
+    @cached_property
+    def lexicon(self) -> Lexicon | None:
+        """None for a model of characters."""
+        try:
+            return lexicon_for(self.model)
+        except ModelError:
+            return None
+
+    @cached_property
+    def unigrams(self) -> Array:
+        return self.model.unigram_logprobs()
+
+    @property
+    def unknown_logprob(self) -> float:
+        """Models charge anything from 3 to 230 nats for an unknown word, so `ngram` leaves that charge out."""
+        return float(self.unigrams[0])
+
+    def add_to(self, listed: HypothesisList, context: str) -> None:
+        forms, columns = self.word_features(listed.texts, context)
+        ngram = self.model.score(forms)
+        if context and not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
+            # Nothing says whether the utterance opens a sentence.
+            ngram = np.logaddexp(ngram, self.model.score(forms, self.recent_form(context))) - np.log(2)
+        listed.features |= {"ngram": ngram - columns["unknown"] * self.unknown_logprob, **columns}
+
+    def recent_form(self, context: str) -> str:
+        return self.word_features([" ".join(context.rsplit(maxsplit=self.model.order)[-self.model.order :])])[0][0]
+
+    def word_features(self, texts: Sequence[str], context: str = "") -> tuple[list[str], dict[str, Array]]:
+        """Each text as the n-gram model spells it, and the features that are sums over words."""
+        split = [(text.lower() if text.isupper() else text).split() for text in texts]
+        places: dict[str, int] = {}
+        flat = [places.setdefault(token, len(places)) for token in chain.from_iterable(split)]
+        tokens = self._look_up(places)
+        earlier = f" {' '.join(normalised_words(context))} " if context else ""
+        rows = [(*token.counts, token.rarity if token.rarity and token.plain in earlier else 0.0) for token in tokens]
+        names = (*WORD_FEATURES, "repeats")
+        table = np.array([*rows, [0.0] * len(names)])[[*flat, -1]]
+        sizes = np.array([len(words) for words in split], np.int64)
+        sums = np.add.reduceat(table, np.cumsum(sizes) - sizes) * (sizes > 0)[:, None] if len(sizes) else table[:0]
+        if self.model.tokenization is not Tokenization.WORDS:
+            texts = [" ".join([tokens[places[token]].form for token in words]) for words in split]
+        return list(texts), dict(zip(names, sums.T, strict=True))
+
+    def warn_of_mismatch(self, texts: Iterable[str]) -> None:
+        """Say so, once, if the model hardly knows the words of these texts."""
+        if self._has_warned:
+            return
+        distinct = {token.lower() for text in texts for token in text.split()[:200] if not token[0].isdigit()}
+        tokens = self._look_up(distinct)
+        words, unknown = (sum(token.counts[column] for token in tokens) for column in (0, 1))
+        if words >= _MISMATCH_WORDS and unknown > _MISMATCH_SHARE * words:
+            self._has_warned = True
+            message = (
+                f"{unknown / words:.0%} of the input's different words are unknown to the n-gram model; "
+                "is it a model of another language, or of other units? Give one that fits with `lm`"
+            )
+            warnings.warn(message, RescorerWarning, stacklevel=2)
+
+    def _look_up(self, tokens: Iterable[str]) -> list[Token]:
+        known = self._tokens  # replaced when full, never emptied, since other threads read it
+        if new := [token for token in tokens if token not in known]:
+            known.update(zip(new, self._describe(new), strict=True))
+            if len(known) > _MOST_TOKENS_REMEMBERED:
+                self._tokens = {}
+        return [known[token] for token in tokens]
+
+    def _describe(self, tokens: list[str]) -> Iterable[Token]:
+        forms = tokens if self.model.tokenization is Tokenization.WORDS else list(map(self._known_form, tokens))
+        split = [self.model.tokenize(form) for form in forms]
+        words = list(chain.from_iterable(split))
+        ids = self.model.word_ids(words)
+        nonwords, spelling = np.zeros(len(words)), np.zeros(len(words))
+        if self.lexicon is not None:
+            spelled = np.array([word.replace("'", "").isalpha() for word in words], bool)
+            nonwords = spelled & (self.lexicon.flags(words) & IS_A_WORD == 0)
+            by_length = _DIGIT_LOGPROB * np.array([len(word) for word in words])
+            spelling = np.where(spelled, self.lexicon.spelling_logprobs(words), by_length) * (ids == 0)
+        rarity = np.where(ids == 0, _MOST_RARITY, np.clip(_RARE_BELOW - self.unigrams[ids], 0, _MOST_RARITY))
+        rows = iter(np.stack([np.ones(len(words)), ids == 0, nonwords, spelling, rarity], axis=1).tolist())
+        for token, form, parts in zip(tokens, forms, split, strict=True):
+            *counts, rare = map(sum, zip([0.0] * 5, *(next(rows) for _ in parts), strict=True))
+            yield Token(form, tuple(counts), f" {' '.join(normalised_words(token))} ", min(rare, _MOST_RARITY))
+
+    def _known_form(self, token: str) -> str:
+        """The token in a case that the model knows, and failing that without its punctuation."""
+        for form in (token, token.lower(), token.upper(), token.capitalize()):
+            if self.model.word_ids(self.model.tokenize(form)).all():
+                return form
+        parts = normalised_words(token)
+        return token if parts == [token] else " ".join(map(self._known_form, parts))

@@ -1,0 +1,154 @@
+"""Hypotheses: what users give, what ranking works on, and what comes back."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rescorer.errors import InputError, LimitError
+from rescorer.kernels import Array
+
+MAX_HYPOTHESES = 100_000
+MAX_HYPOTHESIS_CHARACTERS = 1_000_000
+LARGEST_SCORE = 1e30
+# The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
+OWN_FEATURES = frozenset(
+    "first_pass rank order ngram counted neural words unknown nonwords spelling repeats glossary "
+    "recombined candidates candidate_odds".split()
+)
+
+
+class Word(NamedTuple):
+    """A word, the probability that it is right, and from a CTC decoder its frames (`end` is one past the last)."""
+
+    text: str
+    confidence: float | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    """One reading of an utterance.
+
+    In results, `score` is the weighted sum of `features` (natural log, higher is better), `probability` is its share
+    of the list, `index` is its place in the input (None if it was not there), and the best one has `words`.
+    """
+
+    text: str
+    score: float
+    features: Mapping[str, float] = field(default_factory=dict)
+    probability: float | None = None
+    index: int | None = None
+    words: tuple[Word, ...] = field(default=(), repr=False)
+
+
+HypothesisLike: TypeAlias = str | tuple[str, float | None] | Mapping[str, Any] | Hypothesis
+
+
+@dataclass
+class HypothesisList:
+    """Texts and a column of values for each feature. The first `supplied` texts are the input's, in its order."""
+
+    texts: list[str]
+    features: dict[str, Array]
+    supplied: int = 0
+    shown: int | None = None  # how many results to give unless asked for more
+    frames: Sequence[Array] = ()  # for each text, the frames at which its words start and end
+
+    def select(self, rows: Array) -> "HypothesisList":
+        features = {name: values[rows] for name, values in self.features.items()}
+        return HypothesisList([self.texts[row] for row in rows], features)
+
+    def scores(self, weights: Mapping[str, float]) -> Array:
+        scores: Array = np.zeros(len(self.texts))
+        for name, values in self.features.items():
+            if weight := weights.get(name):
+                scores += weight * values
+        return scores
+
+    def matrix(self, names: Sequence[str]) -> Array:
+        """(texts, names), with zeros for a feature that this list lacks."""
+        absent = np.zeros(len(self.texts))
+        return np.stack([self.features.get(name, absent) for name in names], axis=1)
+
+
+def parse_hypotheses(given: Iterable[HypothesisLike]) -> list[tuple[str, float | None, dict[str, float]]]:
+    """Text, score and features of strings, (text, score) pairs, mappings with those keys, or `Hypothesis` objects."""
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        raise InputError(f"the hypotheses must be a list of texts or (text, score) pairs, not {type(given).__name__}")
+    parsed = []
+    for number, item in enumerate(given, 1):
+        if number > MAX_HYPOTHESES:
+            raise LimitError(f"a list may hold {MAX_HYPOTHESES:,} hypotheses")
+        try:
+            parsed.append(_parse(item))
+        except InputError as error:
+            raise type(error)(f"hypothesis {number}: {error}") from None
+    unscored = [number for number, (_, score, _) in enumerate(parsed, 1) if score is None]
+    if 0 < len(unscored) < len(parsed):
+        raise InputError(f"hypothesis {unscored[0]} has no score, but others have; give all or none")
+    return parsed
+
+
+def supplied_list(given: Iterable[HypothesisLike]) -> HypothesisList:
+    """A user's list with its own features. Without scores, `first_pass` is 0 and the order gives the `rank`."""
+    parsed = parse_hypotheses(given)
+    scores = np.array([score or 0.0 for _, score, _ in parsed])
+    if parsed and parsed[0][1] is None:
+        ranks = np.arange(1.0, len(parsed) + 1)
+    else:
+        ranks = 1.0 + np.searchsorted(np.sort(-scores), -scores)
+    features = rank_features(scores, ranks)
+    for name in dict.fromkeys(name for _, _, extra in parsed for name in extra):
+        column = np.array([extra.get(name, 0.0) for _, _, extra in parsed])
+        features[f"input.{name}" if name in OWN_FEATURES else name] = column
+    return HypothesisList([text for text, _, _ in parsed], features, len(parsed))
+
+
+def rank_features(scores: Array, ranks: Array) -> dict[str, Array]:
+    """`order` stands in for scores that are missing, or too close to be log probabilities (as when divided by length)."""
+    gaps = scores.max(initial=-np.inf) - scores
+    return {"first_pass": scores, "rank": np.log(ranks), "order": np.maximum(np.log(ranks) - gaps, 0)}
+
+
+def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:
+    text: Any
+    score: Any
+    features: Any
+    if isinstance(item, str):
+        text, score, features = item, None, {}
+    elif isinstance(item, tuple | list) and len(item) == 2:
+        text, score, features = *item, {}
+    elif isinstance(item, Hypothesis):
+        text, score, features = item.text, item.score, item.features
+    elif isinstance(item, Mapping):
+        fields = {str(name).strip().lower(): value for name, value in item.items()}
+        if "text" not in fields:
+            raise InputError(f"there is no field 'text' (the fields: {', '.join(fields) or 'none'})")
+        text, score, features = fields["text"], fields.get("score"), fields.get("features") or {}
+    else:
+        raise InputError(f"expected a text, a (text, score) pair or a mapping, not {item!r:.40}")
+    if not isinstance(text, str):
+        raise InputError(f"the text must be a string, not {text!r:.40}")
+    if len(text) > MAX_HYPOTHESIS_CHARACTERS:
+        raise LimitError(f"the text is longer than {MAX_HYPOTHESIS_CHARACTERS:,} characters")
+    if not isinstance(features, Mapping):
+        raise InputError("'features' must map names to numbers")
+    values = {str(name): as_score(value, f"feature {name!r}") for name, value in features.items()}
+    return text, None if score is None else as_score(score), values
+
+
+def as_score(value: Any, what: str = "the score") -> float:
+    """A finite number, from anything that `float` takes: text and tensors too."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not abs(number) <= LARGEST_SCORE:
+        shown = value if isinstance(value, Real) else repr(value)
+        raise InputError(f"{what} must be a finite number, not {shown!s:.40}")
+    return number
