@@ -14,6 +14,7 @@ _HOMES = {
     "write_lattice": "formats.nbest_files",
     "Ensemble": "lm.ensemble",
     "NeuralModel": "lm.neural",
+    "NgramModel": "lm.ngram",
     "RescorerError": "errors",
     "RescorerWarning": "errors",
     "Weights": "weights",
@@ -33,6 +34,7 @@ __all__ = [
     "Ensemble",
     "Hypothesis",
     "NeuralModel",
+    "NgramModel",
     "Rescorer",
     "RescorerError",
     "RescorerWarning",
@@ -62,6 +64,7 @@ if TYPE_CHECKING:
     from rescorer.lm.ensemble import Ensemble
     from rescorer.lm.generation import generate, predict
     from rescorer.lm.neural import NeuralModel
+    from rescorer.lm.ngram import NgramModel
     from rescorer.rescoring.hypotheses import Hypothesis
     from rescorer.rescoring.rescorer import Rescorer
     from rescorer.rescoring.templates import fill_template

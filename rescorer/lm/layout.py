@@ -7,12 +7,11 @@ import numpy as np
 
 from rescorer.kernels import Array, read_only
 from rescorer.lm.lookup import EXACT_BITS, WORD_BITS, NgramTables
+from rescorer.lm.training_options import MAX_CODE_BITS, MAX_ORDER
 
-MAX_ORDER = 63
 MAX_WORDS = 1 << WORD_BITS
 MAX_SLOTS = (1 << 31) - 1
 MAX_TAG_BITS = 56  # what one unaligned load always covers
-MAX_CODE_BITS = 16
 
 _FIELDS = (
     "start",  # the first record's bit

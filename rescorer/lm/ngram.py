@@ -1,32 +1,39 @@
 """Back-off n-gram models: the public face of training, files and scoring."""
 
+import os
+import warnings
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rescorer.archive import BUILT_IN, load_archive, save_archive
-from rescorer.errors import InputError, ModelError
+from rescorer.archive import BUILT_IN
+from rescorer.errors import InputError, ModelError, RescorerWarning
 from rescorer.files import PathArg
 from rescorer.kernels import Array
 from rescorer.lm.layout import LevelSize, open_tables
+from rescorer.lm.lookup import EXACT_BITS
+from rescorer.lm.ngram_files import StoredModel, read_model, write_model
 from rescorer.lm.scores import Perplexity, WordScore
 from rescorer.lm.scoring import score_every_word, score_lines, walk
-from rescorer.lm.tokenization import Tokenization
+from rescorer.lm.tokenization import Tokenization, each_text, filled_lines
+from rescorer.lm.training_options import TrainingOptions
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
 from rescorer.threads import map_in_order, thread_count
 
-KIND, VERSION = "n-gram model", 1
 _TEXTS_PER_JOB = 4096
 _NO_DETAILS = np.empty(0)
 _SENTENCE_START = np.array([START], np.int32)
 
 
 class NgramModel:
-    """An n-gram language model. Get one from `train`, `load` or `builtin`. Log probabilities are natural."""
+    """An n-gram language model. Get one from `train`, `load` or `builtin`. Log probabilities are natural.
+
+    A model never changes: mixing, adapting, pruning and quantising return new ones.
+    """
 
     end_id = END
 
@@ -39,48 +46,148 @@ class NgramModel:
         smoothing: str | None = None,
         threads: int | None = None,
     ) -> None:
-        self.vocabulary, self.tables, self._sizes = vocabulary, open_tables(cells, sizes), list(sizes)
-        if len(vocabulary) != sizes[0].slots:
-            raise ValueError("the vocabulary does not fit the tables")
-        self.tokenization, self.smoothing, self.threads = Tokenization.named(tokens), smoothing, threads
         thread_count(threads)
-        self._origin: tuple[Callable[..., NgramModel], tuple[Any, ...]] | None = None
+        self.vocabulary, self.tables, self.tokenization = vocabulary, open_tables(cells, sizes), Tokenization(tokens)
+        self.smoothing, self.threads = smoothing, threads
+        self._stored = StoredModel(vocabulary, self.tables.cells, list(sizes), self.tokenization.value, smoothing)
+        self._source: tuple[str, float | None, str] | None = None
+        self._is_builtin = False
 
     @staticmethod
     @cache
     def builtin() -> "NgramModel":
         """The English model that ships with the package."""
         model = NgramModel.load(BUILT_IN / "english.ngram.bin")
-        model._origin = (NgramModel.builtin, ())
+        model._is_builtin = True
         return model
 
     @classmethod
-    def load(cls, path: PathArg, *, threads: int | None = None) -> "NgramModel":
-        archive = load_archive(path, KIND, VERSION)
-        try:
-            settings, arrays = archive.settings, archive.arrays
-            sizes = [LevelSize(*size) for size in settings["levels"]]
-            return cls(
-                Vocabulary(arrays["words"]), arrays["cells"], sizes, settings["tokens"], settings["smoothing"], threads
+    def load(
+        cls, path: PathArg, *, unknown_logprob: float | None = None, encoding: str = "utf-8", threads: int | None = None
+    ) -> "NgramModel":
+        """Map one of our files, or read ARPA text, gzipped or not. `unknown_logprob` and `encoding` are for ARPA."""
+        stored, checksum = read_model(path, unknown_logprob, encoding, threads)
+        model = cls(*stored, threads)
+        if checksum is not None:
+            model.checksum = checksum
+        if os.path.isfile(location := os.path.realpath(os.path.expanduser(path))):
+            model._source = (location, unknown_logprob, encoding)
+        return model
+
+    @classmethod
+    def train(
+        cls,
+        lines: Iterable[str],
+        order: int = 3,
+        smoothing: str = "kneser-ney",
+        *,
+        tokens: str = "words",
+        held_out: Iterable[str] | None = None,
+        k: float | None = None,
+        discount: float | None = None,
+        min_count: int | Sequence[int] = 1,
+        max_words: int | None = None,
+        bits: int | None = None,
+        memory: int | str = "1G",
+        temp_dir: PathArg | None = None,
+        threads: int | None = None,
+    ) -> "NgramModel":
+        """Estimate a model from sentences, which are read once.
+
+        `tokens` is "words" (lower case, no punctuation), "whitespace" or "characters". `held_out`, `k` and `discount`
+        belong to particular smoothings. N-grams seen fewer than `min_count` times are dropped: give one number for
+        bigrams and up, or one for each order. Words beyond the commonest `max_words` count as <unk>. `bits` quantises.
+        Counts that do not fit in `memory` wait in `temp_dir`.
+        """
+        from rescorer.lm.building.training import train
+
+        options = TrainingOptions(
+            order, smoothing, tokens, k, discount, min_count, max_words, bits, memory, temp_dir, threads
+        )
+        return cls(*train(lines, held_out, options), tokens, options.smoothing, threads)
+
+    @classmethod
+    def mix(
+        cls,
+        models: Sequence["NgramModel | PathArg"],
+        weights: Sequence[float] | None = None,
+        *,
+        held_out: Iterable[str] | None = None,
+        bits: int | None = None,
+        threads: int | None = None,
+    ) -> "NgramModel":
+        """One model that interpolates several. The weights are given, fitted to `held_out` sentences, or equal."""
+        from rescorer.lm.ngram_mixtures import fitted_weights, mixed
+
+        if weights is not None and held_out is not None:
+            raise InputError("give either weights, or held-out text to fit them to")
+        parts = [ngram_for(model) for model in models]
+        if weights is None:
+            weights = [1.0] * len(parts) if held_out is None else fitted_weights(parts, held_out)
+        return cls(*mixed(parts, weights, bits, threads), threads)
+
+    def adapt(self, lines: Iterable[str], weight: float | None = None, **options: Any) -> "NgramModel":
+        """This model mixed with one trained on `lines`, which gets `weight`. The options are those of `train`.
+
+        Without a weight, one is fitted to `held_out`, or else to every tenth line.
+        """
+        from rescorer.lm.ngram_mixtures import adapt
+
+        return adapt(self, lines, weight, **options)[0]
+
+    def prune(self, threshold: float = 0.0, *, max_ngrams: int | None = None, bits: int | None = None) -> "NgramModel":
+        """Drop n-grams whose loss raises perplexity by less than a share such as 1e-8, and any beyond `max_ngrams`."""
+        from rescorer.lm.building.listing import Listing
+        from rescorer.lm.building.pruning import prune
+
+        if not threshold >= 0 or (max_ngrams is not None and max_ngrams < len(self.vocabulary)):
+            raise InputError(
+                f"threshold must be at least 0, and max_ngrams at least the {len(self.vocabulary):,} words"
             )
-        except (ValueError, KeyError, TypeError, OverflowError):
-            raise ModelError(f"{path}: the file is damaged; copy or build it again") from None
+        self._require_probabilities("be pruned by entropy")
+        return self._with_tables(
+            *prune(Listing.of(self.tables), threshold, max_ngrams).pack(bits or self.bits, self.threads)
+        )
+
+    def quantize(self, bits: int = 8) -> "NgramModel":
+        """A smaller model, whose log probabilities and back-offs above the unigrams take `bits` bits each."""
+        from rescorer.lm.building.listing import Listing
+
+        return self._with_tables(*Listing.of(self.tables).pack(bits, self.threads))
 
     def save(self, path: PathArg) -> None:
-        settings = {"levels": self._sizes, "tokens": self.tokenization.value, "smoothing": self.smoothing}
-        save_archive(path, KIND, VERSION, settings, {"words": self.vocabulary.text, "cells": self.tables.cells})
+        """Write ARPA for a name that ends in .arpa or .arpa.gz, and our own format for any other."""
+        write_model(path, self._stored, self.threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._origin
+        if self._is_builtin:
+            return NgramModel.builtin, ()
+        if self._source is not None:
+            return _load_again, (*self._source, self.checksum, self.threads)
+        return NgramModel, (*self._stored, self.threads)
+
+    def __repr__(self) -> str:
+        return f"<NgramModel of order {self.order}: {len(self.vocabulary):,} words, {sum(self.counts):,} n-grams>"
+
+    @cached_property
+    def checksum(self) -> int:
+        """A number that changes with the content."""
+        return zlib.crc32(self.tables.cells.data, zlib.crc32(self.vocabulary.text.data))
 
     @property
     def order(self) -> int:
-        return len(self._sizes)
+        return len(self._stored.sizes)
 
     @property
     def counts(self) -> list[int]:
         """The number of n-grams of each order."""
-        return [size.ngrams for size in self._sizes]
+        return [size.ngrams for size in self._stored.sizes]
+
+    @property
+    def bits(self) -> int | None:
+        """The size of quantised values; None if they are exact."""
+        bits = self._stored.sizes[-1].value_bits
+        return None if bits == EXACT_BITS else bits
 
     @property
     def words(self) -> Sequence[str]:
@@ -119,12 +226,11 @@ class NgramModel:
         return map_in_order(partial(self._details, _SENTENCE_START, True), _jobs(texts), self.threads)
 
     def perplexity(self, texts: Iterable[str]) -> Perplexity:
-        """Perplexity and unknown words, with each text as a sentence."""
-        if self.smoothing == "stupid-backoff":
-            raise InputError("stupid back-off gives scores that are not probabilities, so it has no perplexity")
+        """Perplexity and unknown words, with each text that is not blank as a sentence."""
+        self._require_probabilities("have a perplexity")
         total = known_total = 0.0
         tokens = sentences = unknown = 0
-        for lines, ids, _, logprobs in self.token_scores(texts):
+        for lines, ids, _, logprobs in self.token_scores(filled_lines(texts)):
             total, known_total = total + logprobs.sum(), known_total + logprobs[ids != UNKNOWN].sum()
             tokens, sentences = tokens + len(ids), sentences + int(lines[-1]) + 1
             unknown += int(np.count_nonzero(ids == UNKNOWN))
@@ -157,6 +263,13 @@ class NgramModel:
         """By id, the log probability of each word without context."""
         return self.next_logprobs(0)
 
+    def _require_probabilities(self, purpose: str) -> None:
+        if self.smoothing == "stupid-backoff":
+            raise InputError(f"stupid back-off gives scores that are not probabilities, so it cannot {purpose}")
+
+    def _with_tables(self, cells: Array, sizes: list[LevelSize]) -> "NgramModel":
+        return NgramModel(self.vocabulary, cells, sizes, self.tokenization, self.smoothing, self.threads)
+
     def _history(self, context: str) -> Array:
         ids = self.word_ids(self.tokenize(context)[-self.order :])
         return np.concatenate((_SENTENCE_START, ids))[-max(self.order - 1, 1) :]
@@ -179,11 +292,19 @@ class NgramModel:
 
 
 def _jobs(texts: Iterable[str]) -> Iterator[list[str]]:
-    if isinstance(texts, str):
-        raise InputError("expected a list of texts, not one string; write [text]")
-    remaining = iter(texts)
+    remaining = each_text(texts)
     while job := list(islice(remaining, _TEXTS_PER_JOB)):
         yield job
+
+
+def _load_again(path: str, unknown: float | None, encoding: str, checksum: int, threads: int | None) -> NgramModel:
+    if not os.path.exists(path):
+        raise ModelError(f"{path}: a pickled model refers to this file, so it must be at this path on every machine")
+    with warnings.catch_warnings(action="ignore", category=RescorerWarning):  # they were given at the first loading
+        model = NgramModel.load(path, unknown_logprob=unknown, encoding=encoding, threads=threads)
+    if model.checksum != checksum:
+        raise ModelError(f"{path}: the file has changed since the model was pickled")
+    return model
 
 
 def ngram_for(lm: NgramModel | PathArg | None) -> NgramModel:

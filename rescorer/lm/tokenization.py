@@ -1,9 +1,10 @@
 """How a model splits text into tokens. The choice is stored in the model, so that scoring matches training."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import cache
+from os import PathLike
 
 from rescorer.errors import InputError
 from rescorer.text.words import fold, word_pattern
@@ -52,6 +53,17 @@ class Tokenization(StrEnum):
             joined = "\n".join([text.replace("\n", " ") for text in texts])
         encoded = (joined + "\n").encode(errors="replace")
         return encoded.lower() if self is Tokenization.WORDS else encoded
+
+
+def each_text(texts: Iterable[str]) -> Iterator[str]:
+    """An iterator over texts. One string, which would pass for a list of letters, is refused."""
+    if isinstance(texts, str | bytes | PathLike):
+        raise InputError(f"expected several texts, such as a list or an open file, not one {type(texts).__name__}")
+    return iter(texts)
+
+
+def filled_lines(lines: Iterable[str]) -> Iterator[str]:
+    return (line for line in each_text(lines) if not isinstance(line, str) or line.strip())
 
 
 @cache

@@ -117,6 +117,9 @@ class Vocabulary:
             raise InputError("a word cannot be empty or hold a line break")
         return cls(np.frombuffer(text, np.uint8))
 
+    def __reduce__(self) -> tuple[type, tuple[Array]]:
+        return Vocabulary, (self.text,)
+
     def __len__(self) -> int:
         return self._size
 

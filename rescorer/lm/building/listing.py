@@ -13,6 +13,7 @@ from rescorer.lm.layout import LevelSize
 from rescorer.lm.lookup import NgramTables, read_bits, stored_backoff, stored_key, stored_logprob
 
 _BATCH = 1 << 20
+_LEAST_MASS = 1e-7  # below the precision of float32, what is left of a sum says nothing
 
 
 class Listing:
@@ -98,36 +99,17 @@ class Listing:
             shorter = logprobs[depth - 1][self.suffixes[depth][missing]]
             logprobs[depth][missing] = backoffs[depth - 1][self.prefixes[depth][missing]] + shorter
 
-    def unclaimed_mass(self, depth: int) -> tuple[Array, Array]:
-        """For each context of the n-grams at `depth`: the probability of the other words, there and one order down."""
-        prefixes, size = self.prefixes[depth], len(self.first_words[depth - 1])
-        here = np.exp(self.logprobs[depth], dtype=np.float64)
-        below = np.exp(self.logprobs[depth - 1], dtype=np.float64)[self.suffixes[depth]]
-        return 1 - np.bincount(prefixes, here, size), 1 - np.bincount(prefixes, below, size)
+    def mass_of_other_words(self, depth: int, lower_logprobs: Array) -> Array:
+        """For each context of the n-grams at `depth`: what its suffix gives to the words that it does not list."""
+        listed = np.exp(lower_logprobs, dtype=np.float64)[self.suffixes[depth]]
+        mass: Array = np.maximum(1 - np.bincount(self.prefixes[depth], listed, len(lower_logprobs)), _LEAST_MASS)
+        return mass
 
-    def normalise(self) -> None:
-        """Set the back-offs so that every context sums to one."""
-        for depth in range(1, self.order):
-            here, below = self.unclaimed_mass(depth)
-            # Under float32's precision, what is left says nothing.
-            ratio = np.where(below > 1e-7, np.maximum(here, 1e-9) / np.maximum(below, 1e-7), 1)
-            self.backoffs[depth - 1] = np.log(ratio).astype(np.float32)
-        self.backoffs[-1][:] = 0
-
-    def select(self, wanted: list[Array]) -> "Listing":
-        """The n-grams that are marked, and all unigrams, with the suffixes and prefixes that they need."""
-        wanted = [marks.copy() for marks in wanted]
-        for depth in range(self.order - 1, 1, -1):
-            wanted[depth - 1][self.suffixes[depth][wanted[depth]]] = True
-            wanted[depth - 1][self.prefixes[depth][wanted[depth]]] = True
-        selection, numbers = Listing(len(self.first_words[0]), self.order), self.first_words[0]
-        selection.logprobs[0], selection.backoffs[0] = self.logprobs[0].copy(), self.backoffs[0].copy()
-        for depth, marks in enumerate(wanted[1:], 1):
-            selection.add(depth, numbers[self.suffixes[depth][marks]], self.first_words[depth][marks])
-            selection.logprobs[depth] = self.logprobs[depth][marks]
-            selection.backoffs[depth] = self.backoffs[depth][marks]
-            numbers = np.cumsum(marks) - 1
-        return selection
+    def drop_empty_orders(self) -> None:
+        """Remove the highest orders while that changes no score."""
+        while self.order > 1 and not len(self.logprobs[-1]) and not self.backoffs[-2].any():
+            for levels in (self._indexes, self.first_words, self.suffixes, self.prefixes, self.logprobs, self.backoffs):
+                del levels[-1]
 
     def pack(self, bits: int | None = None, threads: int | None = None) -> tuple[Array, list[LevelSize]]:
         """The stored form: its cells and the size of each level."""

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.errors import InputError, LimitError
+from rescorer.errors import LimitError
 from rescorer.kernels import Array, kernel
 from rescorer.lm.building.quantization import fit_codebook, nearest_codes
 from rescorer.lm.building.spool import MAX_BUCKETS, Kept, Parcel, Spool, gather_bucket, group_by_bucket
-from rescorer.lm.layout import MAX_CODE_BITS, MAX_SLOTS, LevelSize, describe_levels, key_bits
+from rescorer.lm.layout import MAX_SLOTS, LevelSize, describe_levels, key_bits
 from rescorer.lm.lookup import EXACT_BITS
+from rescorer.lm.training_options import check_bits
 from rescorer.threads import map_in_order
 
 # The share of slots in use. Fuller tables are smaller and slower, and size is why a model is quantised.
@@ -150,11 +151,6 @@ class Packer:
             written, held = first + len(words) - 1, words[-1:]
         self._cells.write(held.tobytes())
         self._cells.write(bytes(end - self._cells.tell()))
-
-
-def check_bits(bits: int | None) -> None:
-    if bits is not None and not 2 <= bits <= MAX_CODE_BITS:
-        raise InputError(f"bits must be from 2 to {MAX_CODE_BITS}, not {bits}")
 
 
 def _codebooks(placed: list[_Placed], size: LevelSize) -> Iterator[Array]:
