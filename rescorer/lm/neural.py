@@ -3,15 +3,21 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, tee
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rescorer.errors import InputError, ModelError, RescorerWarning
 from rescorer.files import PathArg
+from rescorer.lm.generation import Continuation, predict
 from rescorer.lm.protocol import LanguageModel, Scores
+from rescorer.lm.scores import Perplexity, WordScore
+
+if TYPE_CHECKING:
+    from rescorer.lm.networks.recipe import Progress
+    from rescorer.lm.networks.word_model import WordModel
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 
@@ -52,12 +58,62 @@ class NeuralModel(ABC):
 
         return open_network(name, precision, device, window, threads)
 
+    @staticmethod
+    def train(
+        lines: Iterable[str],
+        kind: str = "lstm",
+        *,
+        held_out: Iterable[str] | None = None,
+        progress: "Callable[[Progress], None] | None" = None,
+        device: str | None = None,
+        threads: int | None = None,
+        **settings: Any,
+    ) -> "WordModel":
+        """Train a "feed-forward", "rnn", "gru" or "lstm" network on sentences; see `Recipe` for the settings.
+
+        The epoch that does best on `held_out` is kept. By default, that is every twentieth line, up to 1,000.
+        """
+        from rescorer.lm.networks.opening import require_extra
+        from rescorer.lm.networks.recipe import Recipe
+
+        recipe = Recipe(kind, **settings)
+        require_extra("training a network", "torch")
+        from rescorer.lm.networks.training import train_network
+
+        return train_network(lines, recipe, held_out, progress, device, threads)
+
     def score(self, texts: Iterable[str], context: str | None = None, *, end: bool = True) -> Scores:
         """The log probability of each text after `context`, with the end of the text unless `end` is false."""
-        if isinstance(texts, str):
-            raise InputError("score takes a list of texts; put a single text in brackets")
-        queries = (Query(_text(context or ""), _text(text), end) for text in texts)
+        queries = _queries(texts, context, end)
         return np.fromiter((scores.sum() for scores in self._token_scores(queries, self.threads)), np.float64)
+
+    def word_scores(self, text: str, context: str | None = None, *, end: bool = True) -> list[WordScore]:
+        """The score of each whole word of one text, and of its end. They add up to `score`."""
+        [query] = _queries([text], context, end)
+        [scores] = self._token_scores([query], self.threads)
+        return self._by_word(query, scores)
+
+    def perplexity(self, texts: Iterable[str]) -> Perplexity:
+        """Perplexity per word, whatever the model's own tokens are, with each text as a sentence."""
+        queries, ahead = tee(_queries(texts, None, True))
+        total = known_total = 0.0
+        words = sentences = unknown = 0
+        for query, scores in zip(queries, self._token_scores(ahead, self.threads), strict=True):
+            sentences += 1
+            for word in self._by_word(query, scores):
+                words, unknown, total = words + 1, unknown + word.unknown, total + word.logprob
+                known_total += 0 if word.unknown else word.logprob
+        if not words:
+            raise InputError("there is no text to measure perplexity on")
+        return Perplexity(total, words, sentences, unknown, known_total)
+
+    def continuation(self, prompt: str) -> Continuation:
+        """The model after a prompt, for `predict` and `generate`."""
+        raise InputError(f"{self.name} does not read from left to right, so it cannot continue a text")
+
+    def words_between(self, before: str, after: str, count: int) -> list[str]:
+        """Likely words for a gap. A left-to-right model can use only what is before it."""
+        return [guess.word for guess in predict(self, before, count)]
 
     def score_groups(
         self,
@@ -78,6 +134,10 @@ class NeuralModel(ABC):
     @abstractmethod
     def _token_scores(self, queries: Iterable[Query], threads: int | None) -> Iterator[Scores]:
         """For each text, the log probability of each of the model's own tokens."""
+
+    @abstractmethod
+    def _by_word(self, query: Query, scores: Scores) -> list[WordScore]:
+        """The scores of one text's tokens, gathered into words."""
 
 
 def neural_for(option: NeuralOption, fast: bool, threads: int | None = None) -> LanguageModel | None:
@@ -104,6 +164,12 @@ def neural_for(option: NeuralOption, fast: bool, threads: int | None = None) -> 
         _default_is_unavailable = True
         warnings.warn(f"going on without the neural model, as --fast does. {error}", RescorerWarning, stacklevel=3)
         return None
+
+
+def _queries(texts: Iterable[str], context: str | None, end: bool) -> Iterator[Query]:
+    if isinstance(texts, str):
+        raise InputError("expected a list of texts, not one string; write [text]")
+    return (Query(_text(context or ""), _text(text), bool(end)) for text in texts)
 
 
 def _text(value: object) -> str:

@@ -1,15 +1,20 @@
 """Pretrained left-to-right models: markers, context and windows, whichever runtime does the arithmetic."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, tee
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from rescorer.kernels import Array
+from rescorer.lm.generation import Continuation
 from rescorer.lm.networks.pretrained import PretrainedModel
 from rescorer.lm.neural import Query
 from rescorer.lm.protocol import Scores
+
+# The distribution after each list of tokens. It may remember its work for lists that extend earlier ones.
+Predictor: TypeAlias = Callable[[list[list[int]]], Array]
 
 
 class Window(NamedTuple):
@@ -22,6 +27,20 @@ class Window(NamedTuple):
 class CausalModel(PretrainedModel):
     start_id: int
     end_id: int
+
+    def continuation(self, prompt: str) -> Continuation:
+        history, predict = self.subwords.encode_after(prompt, "", self.window // 2)[0], self._predictor()
+        self._check_ids(history)
+
+        def logprobs(sequences: Sequence[tuple[int, ...]]) -> Array:
+            return predict([[self.start_id, *self._in_view([*history, *tokens])] for tokens in sequences])
+
+        return Continuation(logprobs, self.subwords.decode_after, lambda: self.subwords.pieces, self.end_id)
+
+    def _in_view(self, tokens: list[int]) -> list[int]:
+        """The tokens of the window that scoring would use for the next one."""
+        stride = self.window - self.window // 4
+        return tokens[max(len(tokens) - self.window // 4, 0) // stride * stride :]
 
     def _token_scores(self, queries: Iterable[Query], threads: int | None) -> Iterator[Scores]:
         texts, ahead = tee(self._windows(*query) for query in queries)
@@ -40,6 +59,9 @@ class CausalModel(PretrainedModel):
             windows.append(Window([self.start_id, *tokens[begin : stop - 1]], tokens[scored:stop]))
             begin, scored = stop - self.window // 4, stop
         return windows
+
+    @abstractmethod
+    def _predictor(self) -> Predictor: ...
 
     @abstractmethod
     def _window_scores(self, windows: Iterable[Window], threads: int | None) -> Iterator[Scores]:

@@ -29,24 +29,19 @@ class ModelFiles:
         if self.folder is None and not (isinstance(name, str) and _HUB_NAME.fullmatch(name)):
             raise ModelError(f"{name}: there is no such model file or folder")
 
-    def on_disk(self, file: str) -> Path | None:
-        if self.folder is not None:
-            return self.folder / file if (self.folder / file).is_file() else None
-        from huggingface_hub import try_to_load_from_cache
-
-        try:
-            cached = try_to_load_from_cache(self.name, file)
-        except (ValueError, OSError) as error:
-            raise self.unavailable(error) from None
-        return Path(cached) if isinstance(cached, str) else None
-
     def find(self, *files: str) -> Path | None:
         """The first of these files that the model has, downloaded if need be."""
-        for look in (self.on_disk, self._download):
-            for file in files:
-                if path := look(file):
-                    return path
-        return None
+        if self.folder is not None:
+            return next((self.folder / file for file in files if (self.folder / file).is_file()), None)
+        from huggingface_hub import try_to_load_from_cache
+
+        try:  # each is a path, None if never asked for, or a note that the model has no such file
+            cached = {file: try_to_load_from_cache(self.name, file) for file in files}
+        except (ValueError, OSError) as error:
+            raise self._unavailable(error) from None
+        on_disk = (Path(path) for path in cached.values() if isinstance(path, str))
+        downloaded = (self._download(file) for file, path in cached.items() if path is None)
+        return next(on_disk, None) or next(filter(None, downloaded), None)
 
     def require(self, file: str) -> Path:
         if path := self.find(file):
@@ -65,7 +60,7 @@ class ModelFiles:
                     error.path.unlink()
             raise
 
-    def unavailable(self, cause: object) -> ModelError:
+    def _unavailable(self, cause: object) -> ModelError:
         reason = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
         return ModelError(
             f"{self.name}: no such folder, and it cannot be downloaded ({reason}). "
@@ -73,22 +68,20 @@ class ModelFiles:
         )
 
     def _download(self, file: str) -> Path | None:
-        if self.folder is not None:
-            return None
         from huggingface_hub import hf_hub_download
         from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
-        self.require_hub()
+        self._require_hub()
         try:
             path = Path(hf_hub_download(self.name, file))
         except Exception as error:  # the client's errors differ with its HTTP library
             if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
                 return None
-            raise self.unavailable(error) from None
+            raise self._unavailable(error) from None
         self._downloaded.append(path)
         return path
 
-    def require_hub(self) -> None:
+    def _require_hub(self) -> None:
         """Give up within seconds where the client, which retries, would take minutes."""
         if self._hub_answers:
             return
@@ -108,7 +101,7 @@ class ModelFiles:
         asking.start()
         asking.join(SECONDS_TO_ANSWER)
         if outcome[0] is not None:
-            raise self.unavailable(outcome[0])
+            raise self._unavailable(outcome[0])
         self._hub_answers = True
         print(f"rescorer: downloading {self.name} from the Hugging Face hub; this happens once", file=sys.stderr)
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from rescorer.errors import ModelError
+from rescorer.kernels import Array
 from rescorer.lm.networks.architecture import Architecture
-from rescorer.lm.networks.causal import CausalModel, Window
+from rescorer.lm.networks.causal import CausalModel, Predictor, Window
 from rescorer.lm.networks.pretrained import Request
 from rescorer.lm.networks.sessions import cache_folder
 from rescorer.lm.networks.subwords import Subwords
@@ -48,6 +49,19 @@ class OnnxModel(CausalModel):
                 raise ModelError(f"{self.name}: the model gives NaN; its weights are damaged")
             yield from np.split(scores, ends[:-1])
 
+    def _predictor(self) -> Predictor:
+        trie, past = TokenTrie(), list[Array]()
+
+        def predict(inputs: list[list[int]]) -> Array:
+            nonlocal trie
+            if len(trie) > _NODES_PER_PASS or any(tokens in trie for tokens in inputs):
+                trie = TokenTrie()
+                past.clear()
+            nodes = np.array([trie.add(tokens)[-1] for tokens in inputs])
+            return self._transformer.distributions(trie, nodes, past, self.threads)
+
+        return predict
+
 
 _loaded: dict[object, tuple[Subwords, Transformer]] = {}
 _loading = threading.Lock()
@@ -57,7 +71,7 @@ def _shared_parts(model: Architecture, precision: str, tokenizer: Path) -> tuple
     """One copy of a model's weights for the process, however often it is loaded or unpickled."""
     key = cache_folder(model, precision).name, tokenizer, tokenizer.stat().st_mtime_ns
     with _loading:
-        _loaded[key] = _loaded.pop(key, None) or (Subwords(tokenizer), Transformer(model, precision))
+        _loaded[key] = _loaded.pop(key, None) or (Subwords.read(tokenizer), Transformer(model, precision))
         if len(_loaded) > _KEPT_MODELS:
             del _loaded[next(iter(_loaded))]
         return _loaded[key]

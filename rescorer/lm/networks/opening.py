@@ -1,5 +1,8 @@
 """Choosing the runtime for a neural model."""
 
+import os
+from importlib.util import find_spec
+
 from rescorer.errors import InputError, ModelError
 from rescorer.files import PathArg
 from rescorer.lm.networks.architecture import family_of
@@ -18,20 +21,38 @@ def open_network(
     thread_count(threads)
     if precision is not None and precision not in PRECISIONS:
         raise InputError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+    if os.path.isfile(os.path.expanduser(name)):
+        if precision not in (None, "float32") or window is not None:
+            raise InputError(f"{name}: precision and window are for pretrained models")
+        require_extra(f"{name}: a trained network", "torch")
+        from rescorer.lm.networks.word_model import WordModel
+
+        return WordModel.read(name, device, threads)
     files = ModelFiles(name)
     with files.discarding_bad_downloads():
         config_path = files.require("config.json")
         config = read_json(config_path)
         family = family_of(config) if device in (None, "cpu") and precision != "bfloat16" else None
-        if family is None:
-            raise ModelError(f"{name}: not a Llama- or GPT-2-family model")
-        from rescorer.lm.networks.onnx_model import OnnxModel
-
-        tokenizer, checkpoint = files.require("tokenizer.json"), Checkpoint.find(files)
-        request = Request(files.name, precision or "int8", device, window, threads)
+        checkpoint = Checkpoint.find(files)
         try:
-            return OnnxModel(request, family(config, checkpoint), tokenizer)
+            if family is not None and (tokenizer := files.find("tokenizer.json")):
+                from rescorer.lm.networks.onnx_model import OnnxModel
+
+                request = Request(files.name, precision or "int8", device, window, threads)
+                return OnnxModel(request, family(config, checkpoint), tokenizer)
+            if precision == "int8":
+                raise InputError(f"{files.name}: int8 is for Llama- and GPT-2-family models on the CPU")
+            require_extra(f"{files.name} is not run by ONNX Runtime, so it", "torch", "transformers")
+            from rescorer.lm.networks.transformers_models import open_with_transformers
+
+            request = Request(files.name, precision or "float32", device, window, threads)
+            return open_with_transformers(request, files, config_path.parent)
         except InputError:
             raise
         except (ValueError, TypeError, KeyError, ArithmeticError) as error:
             raise ModelError(f"{config_path}: not a usable configuration ({error})") from None
+
+
+def require_extra(what: str, *packages: str) -> None:
+    if not all(map(find_spec, packages)):
+        raise ModelError(f"{what} needs {' and '.join(packages)}: pip install 'rescorer[torch]'")

@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
+import numpy as np
+
 from rescorer.errors import InputError, ModelError
 from rescorer.lm.networks.subwords import Subwords
-from rescorer.lm.neural import NeuralModel
+from rescorer.lm.neural import NeuralModel, Query
+from rescorer.lm.protocol import Scores
+from rescorer.lm.scores import WordScore
+from rescorer.lm.vocabulary import END, MARKERS
 
 USUAL_WINDOW = 1024
 SMALLEST_WINDOW = 4
@@ -24,6 +29,8 @@ class Request:
 
 
 class PretrainedModel(NeuralModel):
+    scores_end = True
+
     def __init__(self, request: Request, subwords: Subwords, vocabulary_size: int, positions: int) -> None:
         if request.window is not None and not SMALLEST_WINDOW <= request.window <= positions:
             raise InputError(f"window must lie between {SMALLEST_WINDOW} and {positions} for {request.name}")
@@ -40,6 +47,16 @@ class PretrainedModel(NeuralModel):
         from rescorer.lm.networks.opening import open_network
 
         return open_network, astuple(self._request)
+
+    def _by_word(self, query: Query, scores: Scores) -> list[WordScore]:
+        """Words are what stands between spaces. Spaces count with the word after them, or else with the last."""
+        ending = []
+        if query.end and self.scores_end:
+            scores, ending = scores[:-1], [WordScore(MARKERS[END], float(scores[-1]))]
+        words = query.text.split() or [query.text] * bool(len(scores))
+        starts = np.cumsum(self.subwords.word_sizes(query.context, query.text)[:-1], dtype=int)
+        parts = zip(words, np.split(scores, starts), strict=False)
+        return [WordScore(word, float(part.sum())) for word, part in parts] + ending
 
     def _check_ids(self, tokens: Sequence[int]) -> None:
         if max(tokens, default=0) >= self.vocabulary_size:

@@ -15,6 +15,10 @@ class TokenTrie:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    def __contains__(self, tokens: Iterable[int]) -> bool:
+        node = -1
+        return all((node := self._children.get((node, token), -1)) >= 0 for token in tokens)
+
     def add(self, tokens: Iterable[int]) -> list[int]:
         """The node of each token."""
         path, parent = [], -1
