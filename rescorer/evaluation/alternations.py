@@ -46,8 +46,8 @@ def parse_alternations(text: str) -> Slots:
 
 
 def nearest_wording(slots: Slots, other: Sequence[str], split: Callable[[str], list[str]]) -> list[str]:
-    """The allowed words with the fewest errors against `other`; among equals, the shorter wordings."""
-    options = [sorted(map(split, slot), key=len) for slot in slots]
+    """The allowed words with the fewest errors against `other`; among equals, the longer wordings."""
+    options = [sorted(map(split, slot), key=len, reverse=True) for slot in slots]
     if (len(other) + 1) * sum(len(words) + 10 for slot in options for words in slot) > MAX_TABLE_CELLS:
         raise LimitError("this utterance is too long to have alternations; split it")
     ids: dict[str, int] = {}

@@ -1,0 +1,100 @@
+"""Whatever a file holds, only our own errors come out, and a file with nothing to correct comes back as it is."""
+
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rescorer import RescorerError, apply_review, correct_file, correct_transcript
+from rescorer.evaluation.scoring import evaluate_utterances
+from rescorer.formats.utterances import matched, read_utterances
+
+WORDS = [
+    {"word": " mar", "start": 0, "end": 1, "score": 0.5},
+    {"word": " kit"},
+    {"word": " alot", "start": 2, "end": 3},
+]
+SEEDS = {
+    "txt": "teh mar kit.\r\nalot\n",
+    "srt": "1\n00:00:01,000 --> 00:00:02,000\n- <i>teh</i> mar\n\n2\n00:00:02,000 --> 00:00:03,000\nkit alot\n",
+    "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>teh&amp;mar\nkit alot\n",
+    "ctm": "r A 1.0 0.5 mar 0.5\nr A 1.5 0.5 kit\nr B 1 1 alot 1\n",
+    "json": json.dumps({"text": " mar kit alot", "segments": [{"text": " mar kit alot", "words": WORDS}]}),
+    "jsonl": '{"id": 1, "text": "teh", "hypotheses": [{"text": "a"}]}\n{"id": 2, "text": null}\n',
+    "csv": 'id,text\n1,"teh, ""a"""\n2,alot\n',
+    "tsv": 'id\ttext\n1\t"teh\n2\talot\n',
+    "trn": "a { b / { c / @ } d } (u1)\ne/f (u2)\n",
+}
+SPLINTERS = [*'\n\r\t ,;"\\{}[]<>&/@-:.0é\0\ufeff\x85\u2028', "-->", "null", "1e999", "teh", "&#10;", "<b>", "\\ud800"]
+DAMAGE = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 6), st.sampled_from(["", *SPLINTERS])), max_size=4)
+quick = settings(derandomize=True, max_examples=120, deadline=None)
+pytestmark = pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
+
+
+def damaged(text, damage):
+    for share, cut, splinter in damage:
+        at = int(share * len(text))
+        text = text[:at] + splinter + text[at + cut :]
+    return text.encode()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("damaged")
+
+
+@pytest.mark.parametrize("suffix", [suffix for suffix in SEEDS if suffix != "trn"])
+@quick
+@given(damage=DAMAGE)
+def test_correcting_and_reviewing(folder, make_corrector, suffix, damage):
+    source = folder / f"a.{suffix}"
+    source.write_bytes(damaged(SEEDS[suffix], damage))
+    try:
+        correct_file(make_corrector(), source, folder / "fixed", review=folder / "edits.csv", html=folder / "a.html")
+    except RescorerError as error:
+        assert source.name in str(error) or "fixed" in str(error)
+        return
+    apply_review(folder / "edits.csv", folder / "applied", source)
+    assert (folder / "applied").read_bytes() == (folder / "fixed").read_bytes()
+    correct_file(make_corrector({"absent": ""}), source, folder / "same")
+    if suffix not in ("jsonl", "csv", "tsv") and b'"corrected"' not in (folder / "same").read_bytes():
+        assert (folder / "same").read_bytes() == source.read_bytes()
+
+
+@quick
+@given(damage=DAMAGE)
+def test_review_lists(folder, make_corrector, damage):
+    (folder / "b.txt").write_text(SEEDS["txt"])
+    correct_file(make_corrector(), folder / "b.txt", review=folder / "b.csv")
+    (folder / "b.csv").write_bytes(damaged((folder / "b.csv").read_text().replace(str(folder), ""), damage))
+    with suppress(RescorerError):
+        assert apply_review(folder / "b.csv", folder / "applied", folder / "b.txt") <= 3
+
+
+@pytest.mark.parametrize("suffix", ["txt", "trn", "jsonl", "csv"])
+@settings(quick, max_examples=50)
+@given(damage=DAMAGE)
+def test_scoring_a_file_against_itself(folder, suffix, damage):
+    path = folder / f"c.{suffix}"
+    path.write_bytes(damaged(SEEDS[suffix], damage))
+    with suppress(RescorerError):
+        reference, output = (read_utterances(path, is_reference=side, field="text") for side in (True, False))
+        assert evaluate_utterances(matched(reference, [output]), ["same"]).systems[0].errors == 0
+
+
+KEYS = st.sampled_from(["text", "word", "words", "segments", "word_segments", "start", "end", "score"])
+LEAVES = st.sampled_from(
+    [None, True, 1, -0.5, 10**400, float("nan"), "", " ", "teh", " mar kit", "alot ", " mar", "kit"]
+)
+VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner), max_leaves=8)
+FIELDS = st.dictionaries(KEYS, LEAVES, max_size=4)
+SEGMENTS = st.fixed_dictionaries({"text": LEAVES, "words": st.lists(FIELDS, max_size=3) | VALUES})
+
+
+@quick
+@given(VALUES | st.fixed_dictionaries({"segments": st.lists(SEGMENTS, max_size=3), "text": LEAVES, "words": VALUES}))
+def test_json_of_any_shape(make_corrector, value):
+    with suppress(RescorerError):
+        assert type(correct_transcript(make_corrector(), value)) is type(value)
