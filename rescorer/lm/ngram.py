@@ -24,6 +24,7 @@ from rescorer.lm.training_options import TrainingOptions
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
 from rescorer.threads import map_in_order, thread_count
 
+BUILT_IN_PATH = BUILT_IN / "english.ngram.bin"
 _TEXTS_PER_JOB = 4096
 _NO_DETAILS = np.empty(0)
 _SENTENCE_START = np.array([START], np.int32)
@@ -57,7 +58,7 @@ class NgramModel:
     @cache
     def builtin() -> "NgramModel":
         """The English model that ships with the package."""
-        model = NgramModel.load(BUILT_IN / "english.ngram.bin")
+        model = NgramModel.load(BUILT_IN_PATH)
         model._is_builtin = True
         return model
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rescorer.errors import InputError, RescorerWarning
-from rescorer.lm.building.interpolation import fit_mixture
 from rescorer.lm.building.mixing import merged_vocabulary, mix, unknown_share
 from rescorer.lm.building.training import set_aside
+from rescorer.lm.mixture_weights import fit_mixture
 from rescorer.lm.ngram_files import StoredModel
 from rescorer.lm.tokenization import Tokenization, each_text
 from rescorer.lm.training_options import check_bits
@@ -90,7 +90,7 @@ def fitted_weights(models: Sequence["NgramModel"], held_out: Iterable[str]) -> l
         _, ids, _, logprobs = np.concatenate(list(model.token_scores(texts)), axis=1)
         scores.append(logprobs + (ids == UNKNOWN) * unknown_share(model.vocabulary, merged))
         known.append(ids != UNKNOWN)
-    weights = np.maximum(fit_mixture([logprobs[np.any(known, axis=0)] for logprobs in scores]), _LEAST_WEIGHT)
+    weights = np.maximum(fit_mixture(np.exp(scores)[:, np.any(known, axis=0)]), _LEAST_WEIGHT)
     return [float(weight) for weight in weights / weights.sum()]
 
 

@@ -21,7 +21,7 @@ _TAB, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\t\r +-.0e"
 
 @step
 def _is_gap(byte: int) -> bool:
-    return byte == _SPACE or byte == _TAB or byte == _RETURN
+    return (byte == _SPACE) | (byte == _TAB) | (byte == _RETURN)
 
 
 @step

@@ -1,7 +1,5 @@
 """Fitting the weights of linear interpolation to held-out text, by expectation maximisation."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from rescorer.kernels import Array, kernel
@@ -26,19 +24,6 @@ def fit_order_weights(maximum_likelihood: NgramTables, ids: Array) -> list[float
         shares /= shares.sum(axis=0)
         # Half an observation on either side keeps every weight off 0 and 1.
         fitted = (shares[1:].sum(axis=1) + 0.5) / ((np.cumsum(shares, axis=0)[1:] * applies).sum(axis=1) + 1)
-        change, weights = np.abs(fitted - weights).max(), fitted
-        if change < _SETTLED:
-            break
-    return [float(weight) for weight in weights]
-
-
-def fit_mixture(logprobs: Sequence[Array]) -> list[float]:
-    """The weights under which a mixture gives some tokens most probability. Each model has an array of scores."""
-    scores = np.array(logprobs, np.float64)
-    scores = scores[:, np.isfinite(scores.max(axis=0))]
-    likelihoods, weights = np.exp(scores - scores.max(axis=0)), np.full(len(scores), 1 / len(scores))
-    for _ in range(_ROUNDS if scores.size else 0):
-        fitted = weights * (likelihoods / (weights @ likelihoods)).mean(axis=1)
         change, weights = np.abs(fitted - weights).max(), fitted
         if change < _SETTLED:
             break
