@@ -188,10 +188,8 @@ def _short_text(path: str, reading: Reading) -> str:
 
 
 def _write_lattice(corrector: "Corrector", text: str, path: str) -> None:
-    from rescorer.formats.graphviz import write_graphviz
-    from rescorer.formats.slf import write_slf
+    from rescorer.formats.nbest_files import write_lattice
 
     if len(text) > MAX_LATTICE_CHARACTERS:
         raise LimitError(f"--lattice takes at most {MAX_LATTICE_CHARACTERS:,} characters of text")
-    write = write_graphviz if kinds.suffix_of(path) in (".dot", ".gv") else write_slf
-    write(corrector.lattice(text), path)
+    write_lattice(corrector.lattice(text), path)

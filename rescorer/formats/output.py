@@ -1,6 +1,7 @@
 """Writing text in the input's encoding, with line ends as given."""
 
 import codecs
+import errno
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -28,23 +29,25 @@ def text_output(path: PathArg, encoding: str = "utf-8", *, is_json: bool = False
     """
     encode = codecs.getincrementalencoder(encoding)(_JSON_ESCAPE if is_json else "strict").encode
     name = "<stdout>" if path == STANDARD_STREAM else path
-    with open_output(path) as stream:
-        watched = stream.isatty()
+    try:
+        with open_output(path) as stream:
+            watched = stream.isatty()
 
-        def write(text: str) -> None:
-            try:
-                if text:
-                    stream.write(encode(text))
-            except UnicodeEncodeError as error:
-                character = error.object[error.start]
-                raise InputError.at(name, None, f"{character!a} cannot be written in {encoding}") from None
-            except OSError as error:
-                error.filename = error.filename or name
-                raise
-            if watched:
-                stream.flush()
+            def write(text: str) -> None:
+                try:
+                    if text:
+                        stream.write(encode(text))
+                except UnicodeEncodeError as error:
+                    character = error.object[error.start]
+                    raise InputError.at(name, None, f"{character!a} cannot be written in {encoding}") from None
+                if watched:
+                    stream.flush()
 
-        yield write
+            yield write
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = error.filename or name
+        raise
 
 
 def refuse_overwriting(inputs: Iterable[PathArg | None], outputs: Iterable[PathArg | None]) -> None:

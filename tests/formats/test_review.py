@@ -8,7 +8,7 @@ from rescorer.errors import InputError
 
 SAMPLES = {
     "a.txt": "\ufeffteh first. 🎉 alot\r\n\r\nand teh mar kit",
-    "a.srt": "1\n00:00:01,000 --> 00:00:02,000\n<i>teh</i> big mar\n\n2\n00:00:02,000 --> 00:00:03,000\nkit is teh end\n",
+    "a.srt": "1\n00:00:01,000 --> 00:00:02,000\n<i>teh</i> mar\n\n2\n00:00:02,000 --> 00:00:03,000\nkit is teh\n",
     "a.ctm": "r A 1.0 0.5 mar\nr B 1.2 0.1 teh\nr A 1.5 0.5 kit\nr A 2.0 0.5 teh\n",
     "a.json": json.dumps({"text": "é teh teh", "segments": [{"text": "é teh"}, {"text": " teh"}]}),
     "a.jsonl": '{"text": "teh\\nteh"}\n{"text": null}\n{"text": "alot"}\n',

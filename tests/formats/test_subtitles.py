@@ -13,7 +13,8 @@ def srt(*cues, gap=0):
 
 
 def vtt(cue):
-    return f"WEBVTT teh title\n\nNOTE teh note\nteh rest\n\nteh id\n00:01.000 --> 00:02.000 align:start\n{cue}\n\nNOTE teh\n"
+    head = "WEBVTT teh title\n\nNOTE teh note\nteh rest"
+    return f"{head}\n\nteh id\n00:01.000 --> 00:02.000 align:start\n{cue}\n\nNOTE teh\n"
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])

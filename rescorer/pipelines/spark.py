@@ -1,0 +1,140 @@
+"""Correcting and rescoring a column of a Spark DataFrame. Results equal those of a single process."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, tee
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.types import ArrayType, StringType, StructField, StructType
+
+from rescorer.correction.corrector import Corrector
+from rescorer.errors import InputError
+from rescorer.formats.blocks import edit_records
+from rescorer.formats.parquet import EDITS
+from rescorer.formats.records import free_names
+from rescorer.pipelines.shipping import pack, unpack
+from rescorer.rescoring.rescorer import Rescorer
+
+RANKED = pa.list_(
+    pa.struct([("text", pa.string()), ("score", pa.float64()), ("probability", pa.float64()), ("index", pa.int64())])
+)
+
+_Work = Callable[[Any, Iterator[tuple[Any, ...]]], Iterator[tuple[Any, Any]]]
+
+
+def correct_column(
+    frame: DataFrame, column: str = "text", corrector: Corrector | None = None, **options: Any
+) -> DataFrame:
+    """The frame with `corrected` and `edits` added. Give a `corrector`, or the options to build one."""
+    field = _field(frame, column)
+    if not isinstance(field.dataType, StringType):
+        raise InputError(f"the column {column!r} holds {field.dataType.simpleString()}, not text")
+    return _with_results(frame, [field.name], _tool(Corrector, corrector, options), _correct, "edits", EDITS)
+
+
+def rescore_column(
+    frame: DataFrame,
+    column: str = "hypotheses",
+    rescorer: Rescorer | None = None,
+    *,
+    recording: str | None = None,
+    order: str | None = None,
+    **options: Any,
+) -> DataFrame:
+    """The frame with `corrected` and `ranked` added, from arrays of texts or of structs with `text` and `score`.
+
+    With the columns `recording` and `order`, rows are regrouped so that earlier results are the context of later ones.
+    """
+    field = _field(frame, column)
+    if not isinstance(field.dataType, ArrayType):
+        raise InputError(f"the column {column!r} holds {field.dataType.simpleString()}, not arrays of hypotheses")
+    columns = [field.name]
+    if recording is not None or order is not None:
+        if recording is None or order is None:
+            raise InputError("give both recording and order: the rows of a DataFrame have no order of their own")
+        columns.append(_field(frame, recording).name)
+        keys = ["`{}`".format(name.replace("`", "``")) for name in (columns[1], _field(frame, order).name)]
+        # A fixed number, or Spark would judge by bytes and give all of this slow work to a few tasks.
+        partitions = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+        spread = frame.repartition(int(partitions), keys[0]) if partitions.isdigit() else frame.repartition(keys[0])
+        frame = spread.sortWithinPartitions(*keys)
+    return _with_results(frame, columns, _tool(Rescorer, rescorer, options), _rescore, "ranked", RANKED)
+
+
+def _field(frame: DataFrame, name: str) -> StructField:
+    fields = frame.schema.fields
+    found = [field for field in fields if field.name == name] or [f for f in fields if f.name.lower() == name.lower()]
+    if len(found) != 1:
+        raise InputError(f"expected one column called {name!r} among {', '.join(frame.columns)}")
+    return found[0]
+
+
+def _tool(kind: type[Any], given: object, options: dict[str, Any]) -> object:
+    if given is not None and options:
+        raise InputError(f"give a {kind.__name__} or the options to build one, not both")
+    return kind(**options) if given is None else given
+
+
+def _with_results(
+    frame: DataFrame, columns: Sequence[str], tool: object, work: _Work, name: str, kind: Any
+) -> DataFrame:
+    taken = {*frame.columns, *map(str.lower, frame.columns)}
+    added = list(zip(free_names(["corrected", name], taken), [pa.string(), kind], strict=True))
+    schema = StructType([*frame.schema.fields, *(StructField(name, from_arrow_type(kind)) for name, kind in added)])
+    return frame.mapInArrow(partial(_map_batches, pack(tool, frame.sparkSession), work, columns, added), schema)
+
+
+def _map_batches(
+    package: bytes, work: _Work, columns: Sequence[str], added: Sequence[tuple[str, Any]], batches: Iterable[Any]
+) -> Iterator[Any]:
+    """One stream runs through all of a partition's batches, so that context crosses from one to the next."""
+    waiting: deque[Any] = deque()
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for batch in batches:
+            if batch.num_rows:
+                waiting.append(batch)
+                yield from zip(*(batch.column(name).to_pylist() for name in columns), strict=True)
+
+    results = []
+    for result in work(unpack(package), rows()):
+        results.append(result)
+        if len(results) == waiting[0].num_rows:
+            batch = waiting.popleft()
+            new = [pa.array(values, kind) for values, (_, kind) in zip(zip(*results, strict=True), added, strict=True)]
+            yield pa.RecordBatch.from_arrays(
+                [*batch.columns, *new], [*batch.schema.names, *(name for name, _ in added)]
+            )
+            results = []
+
+
+def _correct(corrector: Corrector, rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[Any, Any]]:
+    for result in corrector.correct_stream(text for (text,) in rows):
+        yield (None, []) if result is None else (result.text, edit_records(result.edits))
+
+
+def _rescore(rescorer: Rescorer, rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[Any, Any]]:
+    if (first := next(rows, None)) is None:
+        return
+    copies = tee(chain([first], rows), len(first) + 1)
+    lists = (list(map(_hypothesis, row[0] or ())) for row in copies[1])
+    recordings = (row[1] for row in copies[2]) if len(first) > 1 else None
+    for ranked, row in zip(rescorer.rescore_stream(lists, recordings), copies[0], strict=True):
+        fields = [{"text": h.text, "score": h.score, "probability": h.probability, "index": h.index} for h in ranked]
+        yield None if row[0] is None else ranked[0].text if ranked else "", fields
+
+
+def _hypothesis(value: Any) -> Any:
+    """Arrow gives a map as a list of pairs, and Spark names the fields of a tuple _1 and _2."""
+    if isinstance(value, list) and value and isinstance(value[0], tuple):
+        value = dict(value)
+    if not isinstance(value, dict):
+        return value
+    if list(value) == ["_1", "_2"]:
+        return tuple(value.values())
+    features = dict(value.get("features") or ())
+    return {**value, "features": {name: number for name, number in features.items() if number is not None}}
