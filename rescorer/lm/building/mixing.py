@@ -51,7 +51,17 @@ def _on_union(
     backoffs = [np.zeros_like(level) for level in union.logprobs]
     for depth, numbers, own_logprobs, own_backoffs in levels:
         logprobs[depth][numbers], backoffs[depth][numbers] = own_logprobs, own_backoffs
+    # The words that the model lacks take their probability from <unk>, in every context that lists it.
+    given = np.zeros(len(logprobs[0]), np.float32)
+    given[UNKNOWN] = np.exp(logprobs[0][UNKNOWN]) * -np.expm1(share)
     logprobs[0][UNKNOWN] += share
     logprobs[0][np.isnan(logprobs[0])] = logprobs[0][UNKNOWN]
+    for depth in range(1, union.order):
+        given = given[union.suffixes[depth]]
+        giving = np.flatnonzero(given)
+        given[giving] *= np.exp(backoffs[depth - 1][union.prefixes[depth][giving]])
+        with np.errstate(divide="ignore"):
+            left = np.log(np.maximum(np.exp(logprobs[depth][giving]) - given[giving], 0))
+        logprobs[depth][giving] = np.maximum(left, logprobs[depth][giving] + share)
     union.fill(logprobs, backoffs)
     return logprobs, backoffs
