@@ -25,7 +25,7 @@ class Alphabet:
 
     @classmethod
     def from_labels(cls, labels: Iterable[str] | Mapping[str, int], blank: int | str | None = None) -> "Alphabet":
-        """Labels in column order, or a mapping from label to column. With no blank among them, it is one more column."""
+        """Labels in column order, or a mapping from label to column. A blank not among them is one more column."""
         if isinstance(labels, Mapping):
             if sorted(labels.values()) != list(range(len(labels))):
                 raise InputError(f"the {len(labels)} labels must be numbered 0 to {len(labels) - 1}")

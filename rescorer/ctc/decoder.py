@@ -1,5 +1,6 @@
 """From a CTC model's frames to text, with language models."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -15,18 +16,20 @@ from rescorer.ctc.search import Pieces, Pruning, search
 from rescorer.ctc.trails import best_readings
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg
+from rescorer.glossary.glossary import GlossaryOption
 from rescorer.kernels import Array
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel
-from rescorer.rescoring.base import GlossaryOption, Prepared, Ranker
+from rescorer.rescoring.base import Prepared, Ranker
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
 from rescorer.rescoring.ranking import Passes, default_passes
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for
 
 MAX_BEAM = 10_000
-PREFIX_MARGIN, LABEL_MARGIN = 16.0, 14.0
-READINGS = 60
+# Nats below the best prefix at which others are dropped, at the default beam and language model weight.
+FAST_MARGIN, NEURAL_MARGIN = 10.0, 16.0
+READINGS = 60  # for the neural pass and for tuning to choose from
 
 
 class CtcDecoder(Ranker):
@@ -108,7 +111,7 @@ class CtcDecoder(Ranker):
         if (acoustic := weights.get("first_pass", 0.0)) <= 0:
             raise InputError("the weight of 'first_pass', the acoustic score, must be above 0")
         relative = {name: weight / acoustic for name, weight in weights.items()}
-        return language_of(self._features, word_lexicon(self._features), relative, {}, PREFIX_MARGIN / 2)
+        return language_of(self._features, word_lexicon(self._features), relative)
 
     def _prepare(
         self, items: list[Any], contexts: list[str], others: Iterable[tuple[Language, Fusion]] = ()
@@ -129,12 +132,13 @@ class CtcDecoder(Ranker):
             frames = log_probabilities(given, self.alphabet, self.kind)
         except InputError as error:
             raise error if number is None else type(error)(f"utterance {number}: {error}") from None
-        pruning = Pruning(self.beam, PREFIX_MARGIN, LABEL_MARGIN)
+        margin = (NEURAL_MARGIN if self.neural else FAST_MARGIN) + 2 * max(math.log2(self.beam / 100), 0)
         found: dict[str, tuple[float, Array]] = {}
         for language, fusion in searches:
+            pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0))
             ends, trail = search(frames, self._pieces, language, fusion, pruning)
-            text, acoustic, first_word, times = best_readings(ends, trail, frames, self._pieces, count, PREFIX_MARGIN)
+            text, acoustic, first_word, times = best_readings(ends, trail, frames, self._pieces, count, pruning.margin)
             for reading, score, first in zip(text.tobytes().decode().split("\n"), acoustic, first_word, strict=False):
                 found.setdefault(reading, (score, times[first : first + reading.count(" ") + 1]))
         scores, spans = zip(*found.values(), strict=True)
-        return HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=spans)
+        return HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=list(spans))

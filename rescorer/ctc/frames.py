@@ -1,19 +1,20 @@
 """A model's output as log probabilities, whether it came as those, as logits or as probabilities."""
 
+import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from rescorer.ctc.alphabet import Alphabet
 from rescorer.errors import InputError, LimitError
-from rescorer.kernels import Array
+from rescorer.kernels import Array, kernel
 
 FrameKind: TypeAlias = Literal["logits", "log_probs", "probs"]
 FRAME_KINDS = ("logits", "log_probs", "probs")
 
 MAX_FRAMES = 1_000_000
 _PADDING = -100  # Transformers fills the rows past an utterance's end with this
-_LOWEST = np.float32(-1e4)
+_LOWEST, _NEGLIGIBLE = -1e4, -16.0
 
 
 def log_probabilities(frames: Any, alphabet: Alphabet, kind: FrameKind | None = None) -> Array:
@@ -31,20 +32,36 @@ def log_probabilities(frames: Any, alphabet: Alphabet, kind: FrameKind | None = 
     if matrix[-1, 0] in (_PADDING, 0):
         real = np.flatnonzero((matrix != _PADDING).any(axis=1) & matrix.any(axis=1))
         matrix = matrix[: real[-1] + 1 if len(real) else 0]
-    tops = matrix.max(axis=1, keepdims=True)
-    if not np.isfinite(tops).all():
-        frame = int(np.argmin(np.isfinite(tops)))
-        raise InputError(f"frame {frame} holds {'NaN' if np.isnan(tops[frame, 0]) else 'no finite best score'}")
-    if kind in (None, "probs") and len(matrix):
-        proper = matrix.min() >= 0 and abs(matrix.sum(axis=1) - 1).max() < 0.05
-        if kind == "probs" and not (matrix.min() >= 0 and tops.min() > 0):
-            raise InputError("these frames are not probabilities: some are negative, or a row is all zero")
-        if proper or kind == "probs":
-            with np.errstate(divide="ignore"):
-                matrix, tops = np.log(matrix), np.log(tops)
-    shifted = np.maximum(matrix - tops, _LOWEST, order="C")
-    shifted -= np.log(np.exp(np.maximum(shifted, -30)).sum(axis=1, keepdims=True))
-    return shifted  # type: ignore[no-any-return]
+    lowest = matrix.min(initial=0)
+    if kind == "probs" and lowest < 0:
+        raise InputError(f"frame {np.argmin(matrix.min(axis=1))} has a negative value, so these are not probabilities")
+    if kind == "probs" or (kind is None and lowest >= 0 and abs(matrix.sum(axis=1) - 1).max(initial=0) < 0.05):
+        with np.errstate(divide="ignore"):
+            matrix = np.log(matrix)
+    logs = np.array(matrix, order="C")
+    if (frame := _normalise(logs)) >= 0:
+        raise InputError(f"frame {frame} holds {'NaN' if np.isnan(matrix[frame]).any() else 'no finite best score'}")
+    return logs
+
+
+@kernel
+def _normalise(frames: Array) -> int:
+    """A log softmax in place. Returns the first frame that has none, or -1."""
+    for frame in range(len(frames)):
+        row, top, total = frames[frame], -np.inf, 0.0
+        for value in row:
+            if not value < np.inf:
+                return frame
+            top = max(top, value)
+        if top == -np.inf:
+            return frame
+        for value in row:
+            if value > top + _NEGLIGIBLE:
+                total += math.exp(value - top)
+        shift = top + math.log(total)
+        for label in range(len(row)):
+            row[label] = max(row[label] - shift, _LOWEST)
+    return -1
 
 
 def _as_matrix(frames: Any) -> Array:

@@ -1,5 +1,6 @@
 """The arrays through which the search sees its labels, its language model and its glossary."""
 
+import re
 import unicodedata
 import warnings
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from rescorer.text.trie import Trie, build_trie, pack
 
 _OTHER_LETTER = 1  # the code of a letter or digit that the lexicon lacks
 _LEAST_SPELLABLE = 0.5
+_PLAIN = re.compile("[a-z' ]*")
 
 
 def word_lexicon(features: TextFeatures) -> Lexicon:
@@ -33,6 +35,8 @@ def word_lexicon(features: TextFeatures) -> Lexicon:
 
 def letter_codes(text: str, lexicon: Lexicon) -> bytes:
     """Text as the lexicon spells it, with a space for whatever parts words."""
+    if _PLAIN.fullmatch(text):
+        return text.encode()
     return bytes(
         code or (_OTHER_LETTER if unicodedata.category(character)[0] in "LNM" else SPACE)
         for character, code in zip(text, lexicon.encode(text), strict=True)
@@ -57,10 +61,7 @@ def language_of(
     features: TextFeatures,
     lexicon: Lexicon,
     weights: Mapping[str, float],
-    terms: Mapping[bytes, float],
-    most_credit: float,
 ) -> tuple[Language, Fusion]:
-    """`terms` gives the bonus of each glossary term, in letter codes."""
     model, words = features.model, lexicon.tables.words
     ngram, word, unknown, nonword, spelling = (
         float(weights.get(name, 0.0)) for name in ("ngram", "words", "unknown", "nonwords", "spelling")
@@ -71,10 +72,12 @@ def language_of(
     letter_ids = lexicon.spelling_ids.copy()
     letter_ids[SPACE] = letter_ids[0]
 
-    term_trie, bonuses = build_trie(list(terms)), np.array([*terms.values(), 0.0])
-    lengths = np.array([*map(len, terms), 1])
-    # A prefix of a term holds the share of its bonus that its letters have earned.
-    credit = _highest_below(term_trie, bonuses / lengths) * _depths(term_trie) if terms else np.zeros(1)
+    term_trie, bonuses, term_scores = build_trie([]), np.zeros(0), np.zeros(0)
+    if hotwords := features.hotwords:
+        terms = hotwords.described
+        term_trie = build_trie([letter_codes(text, lexicon) for text in terms.texts])
+        bonuses = weights.get("glossary", 0.0) * terms.features["glossary"] - nonword * terms.features["nonwords"]
+        term_scores = terms.scores({**weights, "nonwords": 0.0})
     language = Language(
         model.tables,
         lexicon.tables.trie,
@@ -84,8 +87,8 @@ def language_of(
         lexicon.spelling.tables,
         letter_ids,
         term_trie,
-        bonuses[term_trie.values],
-        np.clip(credit, 0, most_credit),
+        np.append(bonuses, 0.0)[term_trie.values],
+        _highest_below(term_trie, term_scores),
     )
     states = model.start_state, model.end_id, lexicon.spelling.start_state
     return language, Fusion(ngram, word, unknown, nonword, spelling, features.unknown_logprob, *states)
@@ -99,11 +102,3 @@ def _highest_below(trie: Trie, values: Array) -> Array:
         for below in range(trie.children[node], trie.children[node + 1]):
             highest[node] = max(highest[node], highest[below])
     return highest
-
-
-def _depths(trie: Trie) -> Array:
-    depths, first = np.zeros(len(trie.values)), 1
-    while first < len(depths):  # nodes are in order of depth
-        depths[first:] += 1
-        first = trie.children[first]
-    return depths

@@ -2,7 +2,7 @@
 
 A finished word is scored by the n-gram model. An unfinished one is charged in advance for the likeliest word that it
 could become, or for being unknown and spelled as it is. Glossary terms earn their bonus when complete; until then
-they hold a credit that lapses if the term does.
+they only raise the estimate, which lapses if the term does.
 """
 
 from typing import Any, NamedTuple
@@ -23,6 +23,8 @@ PREFIX = np.dtype(
         *[(name, "f8") for name in ("blank", "label", "acoustic")],  # log probabilities by how it ends, and their sum
         ("language", "f8"),  # the weighted score of its finished words
         ("ahead", "f8"),  # the estimate for its unfinished word
+        ("boost", "f8"),  # the part of `ahead` that it owes to an unfinished glossary term
+        ("before_phrase", "f8"),  # `language` where that term began
         ("gluing", "f8"),  # what it has paid in GLUING_COST
         ("spelling", "f8"),  # the log probability of the unfinished word's letters
         ("largest", "f8"),  # the largest share of this frame's probability, whose trail it keeps
@@ -46,7 +48,7 @@ class Language(NamedTuple):
     letter_ids: Array  # int32 by byte; a space gives the end of a word
     term_trie: Trie
     term_bonus: Array  # float64 by node: earned if a word ends here
-    term_credit: Array  # float64 by node
+    best_term_below: Array  # float32 by node: the highest weighted score of a whole term that it leads to
 
 
 class Fusion(NamedTuple):
@@ -71,11 +73,22 @@ def mix(hashed: int, value: int) -> int:
 
 @step
 def begin_word(prefix: Any, fusion: Fusion) -> None:
-    prefix["ahead"] = prefix["spelling"] = 0.0
+    prefix["ahead"] = prefix["boost"] = prefix["spelling"] = 0.0
     prefix["letters"] = prefix["glue"] = 0
     prefix["word"] = ABSENT
     prefix["node"] = prefix["fresh"] = ROOT
     prefix["letter_history"] = fusion.letter_history
+
+
+@step
+def most_ahead(prefix: Any, byte: int, language: Language, fusion: Fusion) -> float:
+    """A quick upper bound on `ahead` after one more letter."""
+    in_term = _follow(language, prefix["phrase"], byte) != ABSENT or _follow(language, prefix["fresh"], byte) != ABSENT
+    if in_term or byte == APOSTROPHE:
+        return np.inf
+    node = ABSENT if prefix["node"] == ABSENT else child(language.word_trie, prefix["node"], byte)
+    ahead: float = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
+    return fusion.word + (ahead if node == ABSENT else max(ahead, language.best_below[node]))
 
 
 @step
@@ -93,23 +106,27 @@ def add_byte(prefix: Any, byte: int, language: Language, fusion: Fusion) -> None
         prefix["glue"] = GLUED
     logprob, prefix["letter_history"] = advance(language.letters, prefix["letter_history"], language.letter_ids[byte])
     prefix["spelling"] += logprob
-    credit = 0.0
-    prefix["phrase"], prefix["fresh"] = (
-        _follow(language, prefix["phrase"], byte),
-        _follow(language, prefix["fresh"], byte),
-    )
-    for term_node in (prefix["phrase"], prefix["fresh"]):
-        if term_node != ABSENT:
-            credit = max(credit, language.term_credit[term_node])
-    if is_quote:
-        return
-    prefix["word"] = word
-    ahead = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
-    if prefix["glue"] and credit == 0.0:
-        ahead -= GLUING_COST
-    if node != ABSENT:
-        ahead = max(ahead, language.best_below[node])
-    prefix["ahead"] = ahead + fusion.word + credit
+    prefix["phrase"] = _follow(language, prefix["phrase"], byte)
+    prefix["fresh"] = _follow(language, prefix["fresh"], byte)
+    ahead = prefix["ahead"] - prefix["boost"]
+    if not is_quote:
+        prefix["word"] = word
+        ahead = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
+        if prefix["glue"]:
+            ahead -= GLUING_COST
+        ahead = fusion.word + (ahead if node == ABSENT else max(ahead, language.best_below[node]))
+    _look_ahead(prefix, ahead, language)
+
+
+@step
+def _look_ahead(prefix: Any, plain: float, language: Language) -> None:
+    """Set `ahead` to the estimate without a glossary, or to that of a term under way if it is higher."""
+    ahead = plain
+    if prefix["letters"] and prefix["fresh"] != ABSENT:
+        ahead = max(ahead, language.best_term_below[prefix["fresh"]])
+    if prefix["phrase"] != ABSENT:
+        ahead = max(ahead, language.best_term_below[prefix["phrase"]] + prefix["before_phrase"] - prefix["language"])
+    prefix["ahead"], prefix["boost"] = ahead, ahead - plain
 
 
 @step
@@ -119,12 +136,15 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
     word = prefix["word"]
     word_id = 0 if word == ABSENT else language.word_ids[word]
     logprob, prefix["history"] = advance(language.words, prefix["history"], word_id)
-    bonus, phrase = 0.0, ABSENT
+    bonus, phrase, is_fresh = 0.0, ABSENT, False
     for term_node in (prefix["fresh"], prefix["phrase"]):
         if term_node != ABSENT:
             bonus = max(bonus, language.term_bonus[term_node])
-            if (longer := child(language.term_trie, term_node, SPACE)) != ABSENT:
-                phrase = longer
+            longer = child(language.term_trie, term_node, SPACE)
+            if longer != ABSENT:
+                phrase, is_fresh = longer, term_node == prefix["fresh"]
+    if is_fresh:
+        prefix["before_phrase"] = prefix["language"]
     score = fusion.ngram * logprob + fusion.word + bonus
     score += fusion.nonword if word == ABSENT else language.word_scores[word]
     if word_id == 0:
@@ -132,14 +152,13 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
             prefix["spelling"] + advance(language.letters, prefix["letter_history"], language.letter_ids[SPACE])[0]
         )
         score += fusion.unknown + fusion.spelling * spelling - fusion.ngram * fusion.unknown_logprob
-        if word == ABSENT and prefix["glue"] == GLUED and bonus == 0.0:
+        if word == ABSENT and prefix["glue"] == GLUED and bonus == 0.0 and phrase == ABSENT:
             score -= GLUING_COST
             prefix["gluing"] += GLUING_COST
     prefix["language"] += score
     begin_word(prefix, fusion)
     prefix["phrase"] = phrase
-    if phrase != ABSENT:
-        prefix["ahead"] = language.term_credit[phrase]
+    _look_ahead(prefix, 0.0, language)
 
 
 @step

@@ -18,6 +18,7 @@ from rescorer.ctc.prefixes import (
     begin_word,
     end_sentence,
     mix,
+    most_ahead,
 )
 from rescorer.kernels import Array, kernel, step
 from rescorer.lattice.search import log_add
@@ -46,8 +47,7 @@ class Pieces(NamedTuple):
 
 class Pruning(NamedTuple):
     beam: int
-    margin: float  # prefixes further below the best are dropped
-    label_margin: float  # labels further below a frame's best are not tried
+    margin: float  # prefixes further below the best are dropped, and labels further below a frame's best
 
 
 @kernel
@@ -59,7 +59,7 @@ def search(frames: Array, pieces: Pieces, language: Language, fusion: Fusion, pr
     trail = np.empty(4096 + 2 * len(grown), STEP)
     first = beam[0]
     begin_word(first, fusion)
-    first["blank"] = first["acoustic"] = first["language"] = first["gluing"] = 0.0
+    first["blank"] = first["acoustic"] = first["language"] = first["gluing"] = first["before_phrase"] = 0.0
     first["label"], first["history"], first["text"] = -np.inf, fusion.history, 0
     first["phrase"], first["last"], first["trail"] = ABSENT, pieces.blank, NO_STEP
     count, steps = 1, 0
@@ -70,7 +70,7 @@ def search(frames: Array, pieces: Pieces, language: Language, fusion: Fusion, pr
                 longer[index] = trail[index]
             trail = longer
         row = frames[frame]
-        tried, top = _likely_labels(row, pieces.blank, pruning.label_margin, labels)
+        tried, top = _likely_labels(row, pieces.blank, pruning.margin, labels)
         if tried == 0:
             for index in range(count):
                 prefix = beam[index]
@@ -90,6 +90,12 @@ def search(frames: Array, pieces: Pieces, language: Language, fusion: Fusion, pr
 @step
 def score_of(prefix: Any) -> float:
     return prefix["acoustic"] + prefix["language"] + prefix["ahead"]  # type: ignore[no-any-return]
+
+
+@step
+def _bar_of(prefix: Any) -> float:
+    """What others are pruned against. A term that may yet fail must not crowd out the words that were really said."""
+    return score_of(prefix) - prefix["boost"]  # type: ignore[no-any-return]
 
 
 @step
@@ -164,15 +170,21 @@ def _grow(
         prefix["largest"] = prefix["acoustic"] = max(prefix["blank"], prefix["label"])
         prefix["is_new"] = 0
         slots[_slot_of(grown, slots, mask, prefix["text"], prefix["last"])] = index
-        best = max(best, score_of(prefix))
+        best = max(best, _bar_of(prefix))
     size = count
     for place in range(tried):
         label = labels[place]
         gain = _WORD_END_GAIN * fusion.ngram if pieces.breaks[label] else 0.0
+        letter = 0
+        if pieces.read_at[label] < pieces.read_at[label + 1] and not pieces.breaks[label]:
+            letter = pieces.read[pieces.read_at[label]]
         for index in range(count):
             source = beam[index]
             share = (source["blank"] if source["last"] == label else source["acoustic"]) + row[label]
-            if not share + source["language"] + source["ahead"] + gain > best - margin:
+            needed = best - margin - share - source["language"]
+            if not source["ahead"] + gain > needed:
+                continue
+            if letter and most_ahead(source, letter, language, fusion) < needed:
                 continue
             text = hash_after(source["text"], pieces, label)
             slot = _slot_of(grown, slots, mask, text, label)
@@ -189,7 +201,7 @@ def _grow(
             if share > prefix["largest"]:
                 prefix["largest"] = prefix["acoustic"] = share
                 prefix["trail"], prefix["is_new"] = source["trail"], 1
-                best = max(best, score_of(prefix))
+                best = max(best, _bar_of(prefix))
     if clear_space:
         for index in range(size):
             prefix = grown[index]
@@ -206,7 +218,7 @@ def _keep_near_best(grown: Array, size: int, margin: float, trail: Array, steps:
     for index in range(size):
         prefix = grown[index]
         prefix["acoustic"] = log_add(prefix["blank"], prefix["label"])
-        best = max(best, score_of(prefix))
+        best = max(best, _bar_of(prefix))
     for index in range(size):
         prefix = grown[index]
         if score_of(prefix) >= best - margin:

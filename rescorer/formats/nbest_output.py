@@ -13,7 +13,7 @@ OUTPUT_LAYOUTS = ("jsonl", "kaldi", "trn", "text")
 def ranked_line(
     name: str, ranked: Sequence[Hypothesis], layout: str, record: Record | None = None, seconds: float | None = None
 ) -> str:
-    """The result for one utterance; a `record` keeps its fields. With the `seconds` of a frame, times are in seconds."""
+    """The result for one utterance; a `record` keeps its fields. Times are frames, unless given their `seconds`."""
     best = ranked[0].text if ranked else ""
     if layout != "jsonl":
         text, key = " ".join(best.split()), "_".join(name.split())

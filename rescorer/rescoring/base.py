@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from rescorer.errors import InputError
 from rescorer.files import PathArg
+from rescorer.glossary.glossary import GlossaryOption, glossary_for
 from rescorer.lm.neural import NeuralOption, neural_for
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.rescoring.features import TextFeatures
@@ -14,10 +15,6 @@ from rescorer.rescoring.ranking import CONTEXT_CHARACTERS, Passes, rank, results
 from rescorer.threads import thread_count
 from rescorer.weights import Weights
 
-if TYPE_CHECKING:
-    from rescorer.glossary.glossary import Glossary
-
-GlossaryOption: TypeAlias = "Glossary | PathArg | Iterable[str] | None"
 Prepared: TypeAlias = tuple[HypothesisList, Passes]
 # Turns a batch of inputs and their contexts into lists with all features but the neural one.
 Prepare: TypeAlias = Callable[[list[Any], list[str]], Sequence[Prepared]]
@@ -40,11 +37,7 @@ class Ranker:
         thread_count(threads)
         if nbest is not None and nbest < 1:
             raise InputError(f"nbest must be at least 1, not {nbest}")
-        self.glossary = None
-        if glossary is not None:
-            from rescorer.glossary.glossary import glossary_for
-
-            self.glossary = glossary_for(glossary)
+        self.glossary = glossary_for(glossary)
         self.lm, self.weights, self.nbest, self.mbr, self.threads = ngram_for(lm), weights, nbest, mbr, threads
         self.neural = neural_for(neural, fast, threads)
 
@@ -53,7 +46,12 @@ class Ranker:
 
     @cached_property
     def _features(self) -> TextFeatures:
-        return TextFeatures(self.lm)
+        features = TextFeatures(self.lm)
+        if self.glossary:
+            from rescorer.rescoring.hotwords import Hotwords
+
+            features.hotwords = Hotwords(self.glossary, features, self.neural, self.threads)
+        return features
 
     def _rank_one(self, prepare: Prepare, item: Any, context: str | None) -> list[Hypothesis]:
         if not isinstance(context, str | None):
@@ -70,11 +68,15 @@ class Ranker:
 
     def _rank(self, prepare: Prepare, items: list[Any], contexts: list[str]) -> list[list[Hypothesis]]:
         lists, passes = zip(*prepare(items, contexts), strict=True)
-        scored = rank(lists, passes, contexts, self.neural, self.threads)
-        return [
-            results(listed, scores, neural, self.nbest or listed.shown, self.mbr)
-            for listed, (scores, neural) in zip(lists, scored, strict=True)
-        ]
+        ranked = []
+        for listed, (scores, neural) in zip(
+            lists, rank(lists, passes, contexts, self.neural, self.threads), strict=True
+        ):
+            count = self.nbest or listed.shown
+            if self._features.hotwords:
+                self._features.hotwords.respell(listed, (-scores).argsort(kind="stable")[:count].tolist())
+            ranked.append(results(listed, scores, neural, count, self.mbr))
+        return ranked
 
     def _tune(
         self,

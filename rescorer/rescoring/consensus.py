@@ -9,6 +9,7 @@ from rescorer.text.words import normalised_words
 
 _NEGLIGIBLE = 1e-3
 _MOST_COMPARED = 100
+_PUNCTUATION = '.,;:!?"'
 
 
 def least_risk(texts: Sequence[str], probabilities: Sequence[float]) -> int:
@@ -17,7 +18,7 @@ def least_risk(texts: Sequence[str], probabilities: Sequence[float]) -> int:
 
     split = [normalised_words(text) for text in texts[:_MOST_COMPARED]]
     likely = [(words, share) for words, share in zip(split, probabilities, strict=False) if share > _NEGLIGIBLE]
-    return int(np.argmin([sum(share * word_errors(truth, words) for truth, words in likely) for words in split]))
+    return int(np.argmin([sum(share * word_errors(truth, words) for truth, share in likely) for words in split]))
 
 
 def word_confidences(chosen: str, texts: Sequence[str], probabilities: Sequence[float]) -> list[float]:
@@ -33,4 +34,5 @@ def word_confidences(chosen: str, texts: Sequence[str], probabilities: Sequence[
 
 
 def _comparable(text: str) -> list[str]:
-    return [word.strip('.,;:!?"') for word in text.lower().split()]
+    words = text.lower().split()
+    return [word.strip(_PUNCTUATION) for word in words] if any(mark in text for mark in _PUNCTUATION) else words

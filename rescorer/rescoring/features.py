@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,15 @@ from rescorer.lm.tokenization import Tokenization
 from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.text.words import normalised_words
 
+if TYPE_CHECKING:
+    from rescorer.rescoring.hotwords import Hotwords
+
 WORD_FEATURES = ("words", "unknown", "nonwords", "spelling")
 IS_A_WORD = KNOWN | SPOKEN
 _MOST_TOKENS_REMEMBERED = 50_000
+_RARE_WORD = 0.5  # a word of only the largest dictionaries counts as this much of a non-word
+_PAUSE_ENDS_SENTENCE = 3.0  # log odds, beyond what the words say
+_IMPOSSIBLE = -1e6
 _DIGIT_LOGPROB = -2.3
 _RARE_BELOW, _MOST_RARITY = -8.0, 8.0
 _MISMATCH_SHARE, _MISMATCH_WORDS = 0.6, 6
@@ -40,6 +46,7 @@ class TextFeatures:
         self.model = model
         self._tokens: dict[str, Token] = {}
         self._has_warned = False
+        self.hotwords: Hotwords | None = None
 
     @cached_property
     def lexicon(self) -> Lexicon | None:
@@ -56,34 +63,39 @@ class TextFeatures:
     @property
     def unknown_logprob(self) -> float:
         """Models charge anything from 3 to 230 nats for an unknown word, so `ngram` leaves that charge out."""
-        return float(self.unigrams[0])
+        return float(self.unigrams[0]) if self.unigrams[0] > _IMPOSSIBLE else 0.0
 
     def add_to(self, listed: HypothesisList, context: str) -> None:
         forms, columns = self.word_features(listed.texts, context)
         ngram = self.model.score(forms)
-        if context and not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
-            # Nothing says whether the utterance opens a sentence.
-            ngram = np.logaddexp(ngram, self.model.score(forms, self.recent_form(context))) - np.log(2)
+        if listed.texts and context.strip() and not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
+            # Nothing says whether a new sentence starts here, so both readings count.
+            recent = self.word_features([" ".join(context.split()[-self.model.order :])])[0][0]
+            ending = self.model.score([""], recent)[0] + _PAUSE_ENDS_SENTENCE
+            fresh, continued = ngram + ending, self.model.score(forms, recent)
+            listed.continues = bool(continued.max() > fresh.max())
+            ngram = np.logaddexp(fresh, continued) - np.logaddexp(ending, 0)
+        ngram = np.maximum(ngram, _IMPOSSIBLE)
         listed.features |= {"ngram": ngram - columns["unknown"] * self.unknown_logprob, **columns}
-
-    def recent_form(self, context: str) -> str:
-        return self.word_features([" ".join(context.rsplit(maxsplit=self.model.order)[-self.model.order :])])[0][0]
 
     def word_features(self, texts: Sequence[str], context: str = "") -> tuple[list[str], dict[str, Array]]:
         """Each text as the n-gram model spells it, and the features that are sums over words."""
         split = [(text.lower() if text.isupper() else text).split() for text in texts]
-        places: dict[str, int] = {}
-        flat = [places.setdefault(token, len(places)) for token in chain.from_iterable(split)]
+        flat = list(chain.from_iterable(split))
+        places = {token: place for place, token in enumerate(dict.fromkeys(flat))}
         tokens = self._look_up(places)
         earlier = f" {' '.join(normalised_words(context))} " if context else ""
         rows = [(*token.counts, token.rarity if token.rarity and token.plain in earlier else 0.0) for token in tokens]
         names = (*WORD_FEATURES, "repeats")
-        table = np.array([*rows, [0.0] * len(names)])[[*flat, -1]]
+        table = np.array([*rows, [0.0] * len(names)])[np.fromiter(chain(map(places.__getitem__, flat), [-1]), np.int64)]
         sizes = np.array([len(words) for words in split], np.int64)
         sums = np.add.reduceat(table, np.cumsum(sizes) - sizes) * (sizes > 0)[:, None] if len(sizes) else table[:0]
+        columns = dict(zip(names, sums.T, strict=True))
+        if self.hotwords:
+            self.hotwords.add_to(texts, columns)
         if self.model.tokenization is not Tokenization.WORDS:
             texts = [" ".join([tokens[places[token]].form for token in words]) for words in split]
-        return list(texts), dict(zip(names, sums.T, strict=True))
+        return list(texts), columns
 
     def warn_of_mismatch(self, texts: Iterable[str]) -> None:
         """Say so, once, if the model hardly knows the words of these texts."""
@@ -116,7 +128,9 @@ class TextFeatures:
         nonwords, spelling = np.zeros(len(words)), np.zeros(len(words))
         if self.lexicon is not None:
             spelled = np.array([word.replace("'", "").isalpha() for word in words], bool)
-            nonwords = spelled & (self.lexicon.flags(words) & IS_A_WORD == 0)
+            stems = [word.removesuffix("'s") for word in words]
+            known = (self.lexicon.flags(words) | self.lexicon.flags(stems)) & IS_A_WORD
+            nonwords = (spelled & (known == 0)) * np.where(self.lexicon.listed(stems), _RARE_WORD, 1.0)
             by_length = _DIGIT_LOGPROB * np.array([len(word) for word in words])
             spelling = np.where(spelled, self.lexicon.spelling_logprobs(words), by_length) * (ids == 0)
         rarity = np.where(ids == 0, _MOST_RARITY, np.clip(_RARE_BELOW - self.unigrams[ids], 0, _MOST_RARITY))

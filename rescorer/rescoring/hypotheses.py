@@ -16,8 +16,8 @@ MAX_HYPOTHESIS_CHARACTERS = 1_000_000
 LARGEST_SCORE = 1e30
 # The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
 OWN_FEATURES = frozenset(
-    "first_pass rank order ngram counted neural words unknown nonwords spelling repeats glossary "
-    "recombined candidates candidate_odds".split()
+    {"first_pass", "rank", "order", "ngram", "counted", "neural", "words", "unknown", "nonwords", "spelling"}
+    | {"repeats", "glossary", "recombined", "candidates", "candidate_odds"}
 )
 
 
@@ -56,8 +56,9 @@ class HypothesisList:
     texts: list[str]
     features: dict[str, Array]
     supplied: int = 0
+    continues: bool = False  # whether the texts carry on the last sentence of their context
     shown: int | None = None  # how many results to give unless asked for more
-    frames: Sequence[Array] = ()  # for each text, the frames at which its words start and end
+    frames: list[Array] = field(default_factory=list)  # for each text, where its words start and end
 
     def select(self, rows: Array) -> "HypothesisList":
         features = {name: values[rows] for name, values in self.features.items()}
@@ -110,9 +111,9 @@ def supplied_list(given: Iterable[HypothesisLike]) -> HypothesisList:
 
 
 def rank_features(scores: Array, ranks: Array) -> dict[str, Array]:
-    """`order` stands in for scores that are missing, or too close to be log probabilities (as when divided by length)."""
+    """`order` stands in for scores that are missing, or too close to be log probabilities (Whisper's are)."""
     gaps = scores.max(initial=-np.inf) - scores
-    return {"first_pass": scores, "rank": np.log(ranks), "order": np.maximum(np.log(ranks) - gaps, 0)}
+    return {"first_pass": scores, "rank": np.log(ranks), "order": np.maximum(np.log(ranks) - 3 * gaps, 0)}
 
 
 def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:

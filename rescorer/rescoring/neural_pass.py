@@ -4,83 +4,98 @@ Each place where a rival differs from the favourite is scored once, with a few w
 share it. A rival's score is the sum over its places, so it is relative to the favourite's.
 """
 
-import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.protocol import LanguageModel, can_leave_open, score_groups
+from rescorer.lexicon.lexicon import english_lexicon
+from rescorer.lexicon.tables import NAME, VALID
+from rescorer.lm.neural import NeuralModel
+from rescorer.lm.protocol import LanguageModel, score_groups
 from rescorer.rescoring.differences import differences
-from rescorer.text.casing import match_case
 
-WORDS_AFTER = 4
-CONTEXT_WORDS = 20
+WORDS_AFTER = 6
+CONTEXT_WORDS = 32
+STYLE = 1
 _JOIN_WITHIN = 1
 _STRETCH = 64  # in a long text, places within one stretch of words share their run-up
 _LOWEST = -1e6
-STYLE = "plain"
 
 Query = tuple[str, bool]  # a text, and whether the model is to score its end
+Plan = list[list[tuple[Query, Query]]]  # for each text and each of its places: the query for it, and for the favourite
 
 
 def neural_differences(
-    model: LanguageModel, groups: Sequence[Sequence[str]], contexts: Sequence[str], threads: int | None
+    model: LanguageModel,
+    groups: Sequence[Sequence[str]],
+    contexts: Sequence[str],
+    continuing: Sequence[bool],
+    threads: int | None,
 ) -> list[Array]:
-    """For each text, its log probability less that of the first text of its group."""
-    plan = _plan_places if can_leave_open(model) else _plan_whole_texts
-    plans = [plan(texts) for texts in groups]
+    """For each text, its log probability less that of the first text of its group.
+
+    A context has a line for each utterance; `continuing` says whether its last sentence runs on into the texts.
+    """
+    if isinstance(model, NeuralModel):
+        plans = list(map(_plan_places, groups, continuing))
+        before = list(map(_recent_prose, contexts, continuing))
+    else:  # nothing is known of what another kind of model expects
+        plans, before = list(map(_plan_whole_texts, groups)), [_quiet(text.replace("\n", " ")) for text in contexts]
     asked = [list(dict.fromkeys(query for pairs in plan for pair in pairs for query in pair)) for plan in plans]
-    answers = score_groups(
-        model,
-        [[text for text, _ in queries] for queries in asked],
-        [_recent(context) for context in contexts],
-        end=[[end for _, end in queries] for queries in asked],
-        threads=threads,
-    )
+    texts, ends = ([[query[part] for query in queries] for queries in asked] for part in (0, 1))
+    answers = score_groups(model, texts, [text or None for text in before], end=ends, threads=threads)  # type: ignore[arg-type]
     results = []
-    for places, queries, scores in zip(plans, asked, answers, strict=True):
+    for plan, queries, scores in zip(plans, asked, answers, strict=True):
         score = dict(zip(queries, np.maximum(scores, _LOWEST).tolist(), strict=True))
-        results.append(np.array([sum(score[rival] - score[base] for rival, base in pairs) for pairs in places], float))
+        results.append(np.array([sum(score[rival] - score[base] for rival, base in pairs) for pairs in plan], float))
     return results
 
 
-def _plan_whole_texts(texts: Sequence[str]) -> list[list[tuple[Query, Query]]]:
-    first, *rivals = ((_readable(text), True) for text in texts)
+def as_prose(text: str, opens: bool = True, closes: bool = True) -> str:
+    """A transcript as the model met text in training: with capitals, if it has but one case, and a full stop."""
+    words = _quiet(text).split()
+    if text.isupper() or text.islower():
+        words = list(map(_cased, words))
+        if opens:
+            words[0] = words[0][0].upper() + words[0][1:]
+    return " ".join(words) + "." * (closes and bool(words) and words[-1][-1].isalnum())
+
+
+def _plan_whole_texts(texts: Sequence[str]) -> Plan:
+    first, *rivals = ((_quiet(text), True) for text in texts)
     return [[], *([(rival, first)] for rival in rivals)]
 
 
-def _plan_places(texts: Sequence[str]) -> list[list[tuple[Query, Query]]]:
-    """For each text and each place where it differs: what to score for it, and for the first text."""
-    base, *rivals = (_readable(text).split() for text in texts)
-
-    def query(words: list[str], is_start: bool, is_end: bool) -> Query:
-        text = " ".join(words)
-        if STYLE == "plain":
-            return text, is_end
-        if STYLE == "cased" and text.islower():
-            text = match_case(text, "A" if is_start else "a")
-        return (f"{text}." if is_end and text[-1:].isalnum() else text), False
-
-    plans: list[list[tuple[Query, Query]]] = [[]]
+def _plan_places(texts: Sequence[str], continuing: bool) -> Plan:
+    base, *rivals = (as_prose(text, not continuing).split() for text in texts)
+    plan: Plan = [[]]
     for rival in rivals:
-        plans.append([])
+        plan.append([])
         for start, end, words in differences(base, rival, _JOIN_WITHIN):
             first, last = max(start - _STRETCH // 2, 0) // _STRETCH * _STRETCH, end + WORDS_AFTER
-            sides = ([*base[first:start], *words, *base[end:last]], base[first:last])
-            rival_query, base_query = (query(side, first == 0, last > len(base)) for side in sides)
-            plans[-1].append((rival_query, base_query))
-    return plans
+            changed = [*base[first:start], *words, *base[end:last]]
+            # Silence is not free: it is a document that ends at once.
+            plan[-1].append(((" ".join(changed), not changed), (" ".join(base[first:last]), not base)))
+    return plan
 
 
-def _readable(text: str) -> str:
+def _recent_prose(context: str, continuing: bool) -> str:
+    *earlier, last = context.split("\n")[-CONTEXT_WORDS:]
+    prose = " ".join([*map(as_prose, earlier[-CONTEXT_WORDS // 4 :]), as_prose(last, closes=not continuing)])
+    return " ".join(prose.split()[-CONTEXT_WORDS:]) if CONTEXT_WORDS else ""
+
+
+def _quiet(text: str) -> str:
     return text.lower() if text.isupper() else text
 
 
-def _recent(context: str) -> str | None:
-    if not CONTEXT_WORDS:
-        return None
-    text = _readable(" ".join(context.rsplit(maxsplit=CONTEXT_WORDS)[-CONTEXT_WORDS:]))
-    if STYLE == "cased" and text.islower():
-        text = match_case(text, "a") + "."
-    return text or None
+@lru_cache(maxsize=50_000)
+def _cased(word: str) -> str:
+    stem = word.partition("'")[0] if word.endswith("'s") or word.startswith("i'") else word
+    flags = english_lexicon().flags([stem])[0]
+    is_name = flags & (NAME | VALID) == NAME if STYLE else False
+    if STYLE == 2:
+        is_name = not flags & VALID
+    return word.capitalize() if stem == "i" or is_name else word

@@ -67,7 +67,13 @@ def neural_features(
     """Those rows of each list, with the feature `neural`."""
     short = [listed.select(chosen) for listed, chosen in zip(lists, rows, strict=True)]
     asked = [number for number, listed in enumerate(short) if len(listed.texts) > 1]
-    answers = neural_differences(model, [short[n].texts for n in asked], [contexts[n] for n in asked], threads)
+    answers = neural_differences(
+        model,
+        [short[n].texts for n in asked],
+        [contexts[n] for n in asked],
+        [lists[n].continues for n in asked],
+        threads,
+    )
     found = dict(zip(asked, answers, strict=True))
     for number, listed in enumerate(short):
         listed.features["neural"] = found.get(number, np.zeros(len(listed.texts)))
@@ -110,6 +116,9 @@ def results(
     if mbr:
         order.insert(0, order.pop(least_risk(texts, likelihoods)))
     order = order[:count]
+    if not listed.supplied:  # a glossary may have made two texts the same
+        firsts = {listed.texts[row]: row for row in reversed(order)}
+        order = [row for row in order if firsts[listed.texts[row]] == row]
     best = listed.texts[order[0]]
     frames = listed.frames[order[0]].tolist() if listed.frames else repeat((None, None))
     sureness = word_confidences(best, texts, likelihoods)
@@ -150,7 +159,7 @@ def with_context(
             answers = work([block[number][0] for number in wave], contexts)
             for number, context, (done[number], text) in zip(wave, contexts, answers, strict=True):
                 if block[number][1] is not None:
-                    history[block[number][1]] = f"{context} {text}".strip()[-CONTEXT_CHARACTERS:]
+                    history[block[number][1]] = f"{context}\n{text}".strip()[-CONTEXT_CHARACTERS:]
         for stale in list(islice(history, max(len(history) - _MOST_RECORDINGS, 0))):
             del history[stale]
         yield from (done[number] for number in range(len(block)))

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rescorer.errors import InputError
 from rescorer.files import PathArg
+from rescorer.glossary.glossary import GlossaryOption
 from rescorer.lattice.graph import Lattice
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel, ngram_for
-from rescorer.rescoring.base import GlossaryOption, Prepared, Ranker
+from rescorer.rescoring.base import Prepared, Ranker
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
 from rescorer.rescoring.lattices import best_paths, in_place_of_old_model
