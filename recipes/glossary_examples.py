@@ -1,0 +1,58 @@
+"""The matches of a trial, labelled by what they would do to the word errors."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import accumulate
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from recipes.glossary_trials import Trial
+from rescorer.glossary.features import match_features
+from rescorer.glossary.glossary import Glossary
+from rescorer.glossary.scan import Place, Scan
+from rescorer.glossary.writing import replacement_for
+from rescorer.kernels import Array
+from rescorer.text.tokens import tokenize
+from rescorer.text.words import normalised_words
+
+WRONG, RIGHT, RIGHT_BUT_FOR_BOUNDS = range(3)
+
+
+class Examples:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        texts = [" ".join(record["text"] for record in document) for document in trial.documents]
+        self.scan = Scan(texts, tokenize(texts), Glossary(trial.terms).index)
+        self._starts = [[0, *accumulate(len(record["text"]) + 1 for record in document)] for document in trial.documents]
+        self._references: dict[int, list[str]] = {}
+
+    def errors_mended(self, place: Place, replacement: str) -> int:
+        """How many word errors an edit removes; 0 unless the reference has the term."""
+        number = bisect_right(self._starts[place.text], place.start) - 1
+        record, offset = self.trial.documents[place.text][number], self._starts[place.text][number]
+        if id(record) not in self._references:
+            self._references[id(record)] = normalised_words(record["reference"])
+        reference, text = self._references[id(record)], record["text"]
+        if not all(word in reference for word in normalised_words(replacement)):
+            return 0
+        edited = text[: place.start - offset] + replacement + text[place.end - offset :]
+        before, after = (Levenshtein.distance(normalised_words(side), reference) for side in (text, edited))
+        return max(before - after, 0)
+
+    def labelled_matches(self) -> tuple[Array, Array]:
+        """Features and labels of the matches that no rule forbids."""
+        scan = self.scan
+        matches = scan.all_matches()
+        features = match_features(scan.index, scan.block, scan.heard, matches, scan.standing, self.trial.source)
+        labels, right = np.full(len(matches), -1), defaultdict(list)
+        for row, place in enumerate(scan.places(matches)):
+            if (replacement := replacement_for(scan, place)) is not None:
+                labels[row] = WRONG
+                if mended := self.errors_mended(place, replacement):
+                    right[place.entry].append((row, mended, place))
+        for rivals in right.values():
+            for row, mended, place in rivals:
+                best = max(gain for _, gain, other in rivals if other.first < place.stop and place.first < other.stop)
+                labels[row] = RIGHT if mended == best else RIGHT_BUT_FOR_BOUNDS
+        return features[labels >= 0], labels[labels >= 0]

@@ -1,0 +1,97 @@
+"""One block of texts held against one glossary: where terms already stand, and what else may be a term."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.glossary.index import WRITTEN, Index
+from rescorer.glossary.search import SAME_WORDS, exact_matches, sound_matches
+from rescorer.glossary.words import read_words
+from rescorer.kernels import Array
+from rescorer.text.tokens import Block
+
+_LEADING_SYMBOLS = re.compile(r"[\W_]*")
+
+
+class Place(NamedTuple):
+    """A match as Python sees it. `start` and `end` count from the start of text number `text`."""
+
+    text: int
+    start: int
+    end: int
+    entry: int
+    form: int
+    first: int
+    stop: int
+    suffix: int
+    how: int
+
+
+class Scan:
+    """`standing` holds the MATCH records of terms that are there word for word, in whatever case."""
+
+    def __init__(self, texts: Sequence[str], block: Block, index: Index) -> None:
+        self.texts, self.block, self.index = texts, block, index
+        # One word in capitals may be an acronym.
+        self.shouting = np.fromiter(map(str.isupper, texts), np.bool_, len(texts)) & (np.diff(block.text_tokens) > 2)
+        self.heard = read_words(block, self.shouting)
+        exact = exact_matches(index, self.heard)
+        is_standing = (exact["how"] == SAME_WORDS) & (index.forms.forms["kind"][exact["form"]] == WRITTEN)
+        usable = np.ones(len(exact), np.bool_)
+        if index.symbolic:
+            doubtful = np.flatnonzero(np.isin(exact["form"], index.symbolic))
+            usable[doubtful] = [self.with_symbols(place) is not None for place in self.places(exact[doubtful])]
+        self.standing = exact[usable & is_standing]
+        # For each token, where the standing terms that begin by then stop.
+        self.reach = np.zeros(len(block.tokens) + 1, np.int32)
+        np.maximum.at(self.reach, self.standing["first"], self.standing["stop"])
+        np.maximum.accumulate(self.reach, out=self.reach)
+        self.exact = exact[usable & (exact["stop"] > self.reach[exact["first"]])]
+        self._standing_firsts = self.standing["first"].copy()
+
+    def all_matches(self) -> Array:
+        """Exact and sound matches in order of place, the best one for each term and stretch."""
+        matches = np.concatenate([self.exact, sound_matches(self.index, self.heard, self.reach)])
+        entries = self.index.forms.forms["entry"][matches["form"]]
+        order = np.lexsort((-matches["promise"], -matches["how"], entries, matches["stop"], matches["first"]))
+        matches, entries = matches[order], entries[order]
+        distinct = np.ones(len(matches), np.bool_)
+        distinct[1:] = np.diff(entries) | np.diff(matches["first"]) | np.diff(matches["stop"])
+        return matches[distinct]
+
+    def outermost_standing(self) -> Array:
+        first, stop = self.standing["first"], self.standing["stop"]
+        outermost: Array = self.standing[(self.reach[first] == stop) & ((first == 0) | (self.reach[first - 1] < stop))]
+        return outermost
+
+    def standing_within(self, place: Place) -> list[int] | None:
+        """The entries that stand inside a stretch, or None if one reaches across either of its ends."""
+        if self.reach[place.stop - 1] <= place.first:
+            return []
+        if self.reach[place.stop - 1] > place.stop or (place.first and self.reach[place.first - 1] > place.first):
+            return None
+        low, high = self._standing_firsts.searchsorted(np.array((place.first, place.stop), np.int32))
+        inside: list[int] = self.standing["form"][low:high].tolist()
+        return inside
+
+    def places(self, matches: Array) -> Iterator[Place]:
+        block, first, stop = self.block, matches["first"], matches["stop"]
+        texts = block.text_tokens.searchsorted(first, "right") - 1
+        offsets = block.text_offsets[texts]
+        spans = block.tokens["start"][first] - offsets, block.tokens["end"][stop - 1] - offsets
+        entries = self.index.forms.forms["entry"][matches["form"]]
+        columns = (texts, *spans, entries, matches["form"], first, stop, matches["suffix"], matches["how"])
+        return map(Place._make, zip(*(column.tolist() for column in columns), strict=True))
+
+    def with_symbols(self, place: Place) -> Place | None:
+        """The place widened to the term's outer symbols, if the text has all of the term's symbols there."""
+        written = self.index.entries[place.entry].written
+        start = place.start - _LEADING_SYMBOLS.match(written).end()  # type: ignore[union-attr]
+        if (
+            start < 0
+            or self.texts[place.text][start : start + len(written)].lower().replace("’", "'") != written.lower()
+        ):
+            return None
+        return place._replace(start=start, end=max(place.end, start + len(written)))

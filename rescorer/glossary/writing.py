@@ -1,0 +1,146 @@
+"""What to write for a match, and the rules that forbid an edit whatever its odds."""
+
+import re
+
+from rapidfuzz.distance import Levenshtein
+
+from rescorer.glossary.drugs import drug_of
+from rescorer.glossary.index import MISHEARD, WRITTEN
+from rescorer.glossary.scan import Place, Scan
+from rescorer.glossary.search import BY_SOUND, SAME_WORDS
+from rescorer.glossary.spoken import NUMBER_WORDS
+from rescorer.glossary.words import is_ordinary
+from rescorer.lexicon.tables import ABBREVIATION, MEASURE, NEGATION, VALID
+from rescorer.text.casing import match_apostrophes
+from rescorer.text.tokens import CODE, FULL_STOP, PROTECTED
+
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_DIGIT = re.compile(r"\d")
+_LONE_LETTER = re.compile(r"(?<![\w'’])(?![aI]\b)[^\W\d_](?![\w'’])|\d")
+_JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ -](?![ -])|(?<=\b\w)\. ?)*+(?<!\.\w)")
+_PROSE_BEFORE = re.compile(r"(?:\A|\s|[—–>])[\"'“‘(\[*_]*\Z")
+_PROSE_AFTER = re.compile(r"[.,;:!?\"'”’)\]*_…]*(?:\Z|\s|[—–<])|-[A-Za-z]+\b(?![./_])")
+_QUANTITY = re.compile(r"\d+ ?[^\W\d_]{1,2}")
+_NEARBY = 200
+
+
+def replacement_for(scan: Scan, place: Place) -> str | None:
+    """The term as it should replace a match, or None if it must not."""
+    text, written = scan.texts[place.text], scan.index.entries[place.entry].written
+    original = text[place.start : place.end]
+    if not (_JOINED.fullmatch(original) and _is_editable(scan, place) and _keeps_standing_terms(scan, place)):
+        return None
+    declared = place.how != BY_SOUND and scan.index.forms.forms["kind"][place.form] == MISHEARD
+    if not declared and (_changes_meaning(scan, place, original) or _swaps_drugs(scan, place, original)):
+        return None
+    replacement = _in_place(scan, place, written.rstrip(".!"))
+    if scan.shouting[place.text]:
+        return replacement.upper()
+    opens_sentence = original[0].isupper() and scan.heard.facts["gap"][place.first] >= FULL_STOP
+    return replacement[0].upper() + replacement[1:] if opens_sentence and written.split()[0].islower() else replacement
+
+
+def restyled(scan: Scan, place: Place) -> str | None:
+    """A term that stands word for word, with the glossary's capitals, accents and hyphens; None if it is fine as it is."""
+    entry, original = scan.index.entries[place.entry], scan.texts[place.text][place.start : place.end]
+    if original == entry.written or entry.guessed:
+        return None
+    replacement = _in_place(scan, place, entry.written.rstrip(".!"))
+    same_but_case = original.lower() == replacement.lower()
+    # Capitals may be a heading's or a sentence's, "3m" may be metres, and "AWS" is not the plural of "AW".
+    if original == replacement or original.isupper() or _QUANTITY.fullmatch(original):
+        return None
+    if (
+        place.suffix == 1
+        and scan.heard.facts["kind"][place.stop - 1] & (VALID | ABBREVIATION)
+        and entry.written.isupper()
+    ):
+        return None
+    if original[0].isupper() and entry.written.split()[0].islower():
+        replacement = replacement[0].upper() + replacement[1:]
+    if same_but_case and not any(
+        new.isupper() > old.isupper() for old, new in zip(original, replacement, strict=False)
+    ):
+        return None
+    return replacement if (same_but_case or _JOINED.fullmatch(original)) and _is_editable(scan, place) else None
+
+
+def is_unmistakable(scan: Scan, place: Place) -> bool:
+    """Whether a match is exactly a form of its term, and could not be everyday words."""
+    if place.how == BY_SOUND:
+        return False
+    original = scan.texts[place.text][place.start : place.end]
+    if place.stop - place.first > 1 and _LONE_LETTER.search(original.replace("A ", "a ").replace("i ", "I ")):
+        return True
+    if place.how != SAME_WORDS or scan.index.forms.forms["kind"][place.form] == WRITTEN:
+        return False
+    facts = scan.heard.facts[place.first : place.stop]
+    return not is_ordinary(facts["kind"], facts["level"]).all()
+
+
+def _in_place(scan: Scan, place: Place, written: str) -> str:
+    """The term with the ending that was heard, and with the text's kind of apostrophe."""
+    text = scan.texts[place.text]
+    ending = text[place.end - place.suffix : place.end].lower() if place.suffix else ""
+    if "'" in written:
+        written = match_apostrophes(written, text[max(place.start - _NEARBY, 0) : place.end + _NEARBY])
+    return written + ending
+
+
+def _is_editable(scan: Scan, place: Place) -> bool:
+    """Symbols or digits mark a token as code, but "KX9" and "P&L" are prose if nothing else clings to them."""
+    text, flags = scan.texts[place.text], scan.heard.facts["flags"][place.first : place.stop].tolist()
+    if any(flag & PROTECTED for flag in flags) or "\n" in text[place.start : place.end]:
+        return False
+    if flags[0] & CODE and not _PROSE_BEFORE.search(text, max(place.start - 8, 0), place.start):
+        return False
+    return not flags[-1] & CODE or _PROSE_AFTER.match(text, place.end) is not None
+
+
+def _keeps_standing_terms(scan: Scan, place: Place) -> bool:
+    """A term that is right may only become part of a longer one."""
+    inside, keys = scan.standing_within(place), scan.index.keys
+    own = keys[place.entry]
+    return inside is not None and all(keys[entry] != own and keys[entry] in own for entry in inside)
+
+
+def _changes_meaning(scan: Scan, place: Place, original: str) -> bool:
+    """Whether the edit would touch a number, a unit or a negation."""
+    index, kinds = scan.index, scan.heard.facts["kind"][place.first : place.stop].tolist()
+    written, words = index.entries[place.entry].written, _WORD.findall(original.lower())
+    if _DIGIT.search(original):
+        if _DIGIT.findall(original) != _DIGIT.findall(written):
+            return True
+        if len(words) == 2 and words[0].isdigit() and kinds[-1] & MEASURE:
+            return True
+    elif kinds[0] & MEASURE and scan.texts[place.text][max(place.start - 2, 0) : place.start].rstrip().isdigit():
+        return True
+    if place.how != BY_SOUND:
+        return False
+    own = index.spellings[place.form].lower().split()
+    if _DIGIT.search(written) or NUMBER_WORDS.intersection(own):
+        # "K X five" is another model, and a bare "K X" names none.
+        said, heard = (NUMBER_WORDS.intersection(side) for side in (own, words))
+        sound_alikes = {"for", "to", "too", "won", "ate", "oh"}.intersection(words)
+        if heard - said or not (heard == said or sound_alikes) or not (said or _DIGIT.search(original)):
+            return True
+    return any(kind & NEGATION and word not in own for kind, word in zip(kinds, words, strict=False))
+
+
+def _swaps_drugs(scan: Scan, place: Place, original: str) -> bool:
+    """Whether a drug's name would give way to anything but another spelling of itself."""
+    own = _WORD.findall(scan.index.entries[place.entry].written.lower())
+    facts = scan.heard.facts[place.first : place.stop]
+    words = _WORD.findall(original.lower().replace("’", "'"))
+    for word, kind in zip(words, facts["kind"].tolist(), strict=False):
+        word = word.removesuffix("'s")
+        drug = None if word in own else drug_of(word)
+        if drug is None or (len(words) > 1 and word in "".join(own) and place.how != BY_SOUND):
+            continue
+        rivals = [(other, name) for name in own if (other := drug_of(name)) is not None]
+        if any(other == drug and Levenshtein.distance(word, name) <= 2 for other, name in rivals):
+            continue
+        # Some brands are everyday words or first names, which other terms may well replace.
+        if rivals or (not kind and len(words) == 1) or len(word) > 8:
+            return True
+    return False
