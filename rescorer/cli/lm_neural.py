@@ -73,11 +73,11 @@ def generate(prompt: str, count: int, seed: int | None, as_json: bool, **setting
 @click.option("--size", type=int, help="The width of embeddings and hidden layers (128).")
 @click.option("--layers", type=int, help="Hidden layers (1).")
 @click.option("--order", type=int, help="A feed-forward network reads one token fewer than this (5).")
-@click.option("--vocabulary-limit", type=int, help="Keep this many of the commonest words (50,000).")
+@click.option("--max-words", type=int, help="Keep this many of the commonest words (50,000).")
 @click.option("--epochs", type=int, help="Passes over the text (6).")
 @click.option("--bptt", type=int, help="The most tokens that gradients flow back through (32).")
 @click.option("--dropout", type=float, help="The share of units dropped in training (0.25).")
-@click.option("--learning-rate", type=float, help="At the start; halved when progress slows (0.004).")
+@click.option("--learning-rate", type=float, help="At the start; halved when progress slows (0.006).")
 @click.option("--seed", type=int, help="Of the first weights and the order of sentences (0).")
 @device
 @options.threads

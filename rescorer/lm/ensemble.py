@@ -22,7 +22,7 @@ Member: TypeAlias = NgramModel | WordLevelModel
 class Ensemble(WordLevelModel):
     """Each word's probability is the weighted mean of the members'.
 
-    A member shares its unknown word's probability among the words that only the others know, so the mix sums to one.
+    A member shares its unknown word's probability among the words that only the others know.
     """
 
     name, threads = "ensemble", None

@@ -94,8 +94,8 @@ class NeuralModel(ABC):
         return self._by_word(query, scores)
 
     def perplexity(self, texts: Iterable[str]) -> Perplexity:
-        """Perplexity per word, whatever the model's own tokens are, with each text as a sentence."""
-        queries, ahead = tee(_queries(texts, None, True))
+        """Perplexity per word, whatever the model's own tokens are, with each text that is not blank as a sentence."""
+        queries, ahead = tee(query for query in _queries(texts, None, True) if query.text.strip())
         total = known_total = 0.0
         words = sentences = unknown = 0
         for query, scores in zip(queries, self._token_scores(ahead, self.threads), strict=True):

@@ -137,8 +137,8 @@ class _Filler:
         text = self.spaces[0] if self.spaces and not first else ""
         for place, option in enumerate(choice, first):
             written = self.options[place][option]
-            joined = bool(text.strip()) and (written[:1].strip(",.;:!?") != "" or len(self.options[place]) == 1)
-            text += self.spaces[place] * joined + written
+            closes = len(self.options[place]) > 1 and not written.strip(",.;:!?")
+            text += written if closes or not text.strip() else self.spaces[place] + written
         return text
 
     def _gap_words(self, around: Option, space: str, following: list[Slot], count: int) -> list[str]:

@@ -133,6 +133,8 @@ class Llama(Architecture):
     def _rotary_frequencies(self) -> Array:
         rope = _rope(self.config)
         base = float(rope.get("rope_theta") or self.config.get("rope_theta", 10_000))
+        if not base >= 1 or not float(rope.get("factor", 1)) > 0:
+            raise ValueError("rope_theta and its scaling factor must be positive")
         frequencies: Array = base ** -(np.arange(0, self.head_size, 2) / self.head_size)
         if rope["rope_type"] == "default":
             return frequencies

@@ -71,7 +71,7 @@ def _shared_parts(model: Architecture, precision: str, tokenizer: Path) -> tuple
     """One copy of a model's weights for the process, however often it is loaded or unpickled."""
     key = cache_folder(model, precision).name, tokenizer, tokenizer.stat().st_mtime_ns
     with _loading:
-        _loaded[key] = _loaded.pop(key, None) or (Subwords.read(tokenizer), Transformer(model, precision))
+        _loaded[key] = _loaded.pop(key) if key in _loaded else (Subwords.read(tokenizer), Transformer(model, precision))
         if len(_loaded) > _KEPT_MODELS:
             del _loaded[next(iter(_loaded))]
         return _loaded[key]

@@ -7,7 +7,7 @@ from rescorer.errors import InputError, LimitError
 from rescorer.lm.tokenization import Tokenization
 
 KINDS = ("feed-forward", "rnn", "gru", "lstm")
-_LIMITS = {"size": 4096, "layers": 16, "order": 64, "vocabulary_limit": 10**6, "epochs": 10**4, "bptt": 1024}
+_LIMITS = {"size": 4096, "layers": 16, "order": 64, "max_words": 10**6, "epochs": 10**4, "bptt": 1024}
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,11 @@ class Recipe:
     size: int = 128  # of embeddings and hidden layers
     layers: int = 1
     order: int = 5  # a feed-forward network reads order - 1 tokens
-    vocabulary_limit: int = 50_000
+    max_words: int = 50_000
     epochs: int = 6
     bptt: int = 32  # the most tokens that gradients flow back through
     dropout: float = 0.25
-    learning_rate: float = 0.004
+    learning_rate: float = 0.006
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -21,6 +21,7 @@ MAX_TOKENS = 200_000_000
 _HELD_OUT_EVERY, _MOST_HELD_OUT = 20, 1000
 _SENTENCES_PER_BATCH, _LONGEST_SENTENCE = 24, 512
 _FEWEST_BATCHES = 50  # in an epoch; a small corpus gets smaller batches
+_RIVALS = 1500  # about this many words compete with the right one, drawn by the root of their frequency
 _SINGLETONS_HIDDEN = 0.3  # words seen once stand in for unknown ones, which would otherwise never be seen
 
 
@@ -46,14 +47,19 @@ def train_network(
         torch.manual_seed(recipe.seed)
         network = WordNetwork(recipe, len(words))
         network.bias.data = torch.tensor(_unigram_logprobs(counts, singletons), dtype=torch.float32)
+        chances = (_RIVALS * (network.bias.data / 2).softmax(0)).clamp(max=1).to(place)
         model = WordModel(recipe, words, network.to(place), [], threads)
-        optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, weight_decay=0.05)
+        optimiser = torch.optim.AdamW(
+            network.parameters(), recipe.learning_rate, weight_decay=0.05, fused=place.type in ("cpu", "cuda")
+        )
         best = None
         for epoch in range(1, recipe.epochs + 1):
             network.train()
             hidden = singletons & (random.random(len(words)) < _SINGLETONS_HIDDEN)
             for batch in _batches(tokens, random):
-                _learn(network, optimiser, [np.where(hidden[ids], UNKNOWN, ids) for ids in batch], recipe.bptt)
+                sentences = [np.where(hidden[ids], UNKNOWN, ids) for ids in batch]
+                for losses in network.losses(sentences, [0] * len(batch), recipe.bptt, chances):
+                    _learn(network, optimiser, losses.sum() / (len(batch) * recipe.bptt))
                 report(Progress(epoch, sum(len(ids) - 1 for ids in batch), total))
             network.eval()
             if not network.bias.isfinite().all():
@@ -71,12 +77,11 @@ def train_network(
     return model
 
 
-def _learn(network: WordNetwork, optimiser: torch.optim.Optimizer, sentences: list[Array], bptt: int) -> None:
-    for losses in network.losses(sentences, [0] * len(sentences), bptt):
-        optimiser.zero_grad()
-        (losses.sum() / (len(sentences) * bptt)).backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
+def _learn(network: WordNetwork, optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()  # type: ignore[no-untyped-call]
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    optimiser.step()
 
 
 def _setting_aside(lines: Iterable[str], held_out: list[str]) -> Iterator[str]:
@@ -101,7 +106,7 @@ def _read_corpus(lines: Iterable[str], recipe: Recipe) -> tuple[list[str], Array
     if not tokens:
         raise InputError("there is no text to train on")
     commonest = np.argsort(-np.bincount(tokens, minlength=len(ids))[len(MARKERS) :], kind="stable") + len(MARKERS)
-    kept = np.concatenate([np.arange(len(MARKERS)), commonest[: recipe.vocabulary_limit]])
+    kept = np.concatenate([np.arange(len(MARKERS)), commonest[: recipe.max_words]])
     renumbered, words = np.full(len(ids), UNKNOWN, np.int32), list(ids)
     renumbered[kept] = np.arange(len(kept))
     return [words[word] for word in kept], renumbered[np.asarray(tokens)]

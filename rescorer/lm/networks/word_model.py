@@ -1,5 +1,6 @@
 """A network trained on the user's text: scoring with it, saving it and loading it."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -22,7 +23,7 @@ from rescorer.lm.networks.word_network import State, WordNetwork
 from rescorer.lm.neural import Query
 from rescorer.lm.protocol import Scores
 from rescorer.lm.tokenization import Tokenization
-from rescorer.lm.vocabulary import END, MARKERS, START
+from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN
 from rescorer.lm.word_level import NextLogprobs, WordLevelModel
 
 _VERSION = 1
@@ -31,13 +32,18 @@ _CONTEXT_TOKENS = 512
 
 
 class WordModel(WordLevelModel):
-    """From `NeuralModel.train`. `history` is the held-out perplexity after each epoch."""
+    """From `NeuralModel.train`. `history` is the held-out perplexity after each epoch.
+
+    The unknown word stands for as many words as the vocabulary has, and each gets its share. With the whole
+    probability, a misspelling would outscore most real words.
+    """
 
     def __init__(
         self, recipe: Recipe, words: Sequence[str], network: WordNetwork, history: Sequence[float], threads: int | None
     ) -> None:
         self.recipe, self.words, self.history, self.threads = recipe, words, list(history), threads
         self.name, self.tokenization, self._network = recipe.kind, Tokenization.named(recipe.tokens), network.eval()
+        self._unknown_share = -math.log(len(words))
         self._file: tuple[str, int] | None = None
 
     @classmethod
@@ -75,7 +81,9 @@ class WordModel(WordLevelModel):
                 state = state and tuple(part[:, [rows[sequence[:-1]] for sequence in sequences]] for part in state)
                 features, state = self._network(torch.tensor(tokens, device=self._network.bias.device), state)
                 rows = {sequence: row for row, sequence in enumerate(sequences)}
-                return self._network.logits(features[:, -1]).log_softmax(1).cpu().double().numpy()
+                following = self._network.logits(features[:, -1]).log_softmax(1).cpu().double().numpy()
+            following[:, UNKNOWN] += self._unknown_share
+            return following
 
         return logprobs
 
@@ -96,7 +104,8 @@ class WordModel(WordLevelModel):
                     stretches = self._network.losses([sentences[index] for index in batch], unscored, _STRETCH)
                     losses = np.hstack([np.empty((len(batch), 0)), *(part.cpu().numpy() for part in stretches)])
                 for index, skipped, row in zip(batch, unscored, losses, strict=True):
-                    answers[index] = -row[skipped : len(sentences[index]) - 1]
+                    scored = sentences[index][skipped + 1 :]
+                    answers[index] = self._unknown_share * (scored == UNKNOWN) - row[skipped : skipped + len(scored)]
             yield from (answers[index] for index in range(len(some)))
 
     def _opening(self, context: str) -> list[int]:

@@ -12,6 +12,7 @@ from rescorer.lm.networks.recipe import Recipe
 from rescorer.lm.vocabulary import START
 
 NOT_SCORED = -1
+_INPUT_GAIN = 4  # embeddings small enough for the output layer are too faint as input, and learning is slow
 State = tuple[Tensor, ...] | None  # each is (any, sentences, any)
 
 
@@ -45,10 +46,13 @@ class WordNetwork(nn.Module):
     def logits(self, features: Tensor) -> Tensor:
         return nn.functional.linear(self.dropout(features), self.embeddings, self.bias)
 
-    def losses(self, sentences: Sequence[Array], unscored: Sequence[int], stretch: int) -> Iterator[Tensor]:
+    def losses(
+        self, sentences: Sequence[Array], unscored: Sequence[int], stretch: int, chances: Tensor | None = None
+    ) -> Iterator[Tensor]:
         """Negative log probabilities (sentences, tokens) of each stretch in turn; 0 where nothing is scored.
 
         A sentence is token ids that open with <s>. After that, its first `unscored` tokens are only context.
+        With `chances`, the losses are estimates for training; see `_sampled_losses`.
         """
         tokens = np.full((len(sentences), max(map(len, sentences))), NOT_SCORED)
         for row, sentence in enumerate(sentences):
@@ -60,8 +64,21 @@ class WordNetwork(nn.Module):
             read, wanted = (torch.tensor(part, device=self.bias.device) for part in parts)
             features, state = self(read.clamp(min=0), state)
             scored = wanted != NOT_SCORED
-            losses = nn.functional.cross_entropy(self.logits(features[scored]), wanted[scored], reduction="none")
+            if chances is None:
+                losses = nn.functional.cross_entropy(self.logits(features[scored]), wanted[scored], reduction="none")
+            else:
+                losses = self._sampled_losses(features[scored], wanted[scored], chances)
             yield features.new_zeros(scored.shape).masked_scatter(scored, losses)
 
+    def _sampled_losses(self, features: Tensor, targets: Tensor, chances: Tensor) -> Tensor:
+        """Sampled softmax: each word is a rival with its own chance, and counts for the inverse of that chance."""
+        rivals = (torch.rand_like(chances) < chances).nonzero()[:, 0]
+        words, features = torch.cat([targets, rivals]), self.dropout(features)
+        own, others = nn.functional.embedding(words, self.embeddings).split([len(targets), len(rivals)])
+        right = (features * own).sum(1) + self.bias[targets]
+        wrong = nn.functional.linear(features, others, self.bias[rivals] - chances[rivals].log())
+        logits = torch.cat([right[:, None], wrong.masked_fill_(targets[:, None] == rivals, -torch.inf)], 1)
+        return nn.functional.cross_entropy(logits, torch.zeros_like(targets), reduction="none")
+
     def _embed(self, tokens: Tensor) -> Tensor:
-        return self.dropout(nn.functional.embedding(tokens, self.embeddings))  # type: ignore[no-any-return]
+        return self.dropout(_INPUT_GAIN * nn.functional.embedding(tokens, self.embeddings))  # type: ignore[no-any-return]
