@@ -1,31 +1,28 @@
-"""Going past an N-best list: its differences in new combinations, and the corrector's candidates among them."""
+"""Going past an N-best list: its differences in new combinations, and new candidates among them."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from rescorer.correction.corrector import Corrector
 from rescorer.kernels import Array
 from rescorer.lattice.graph import Lattice
 from rescorer.rescoring.differences import Difference, differences
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.rescoring.lattices import best_paths
-
-if TYPE_CHECKING:
-    pass
+from rescorer.rescoring.suggestions import Suggester, Suggestion
 
 NEW_TEXTS = 60
+CANDIDATE_FEATURES = ("candidates", "candidate_odds", "candidate_doubt", "candidate_recalled")
+_SHOWN = 10
 _MOST_SOURCES = 20  # hypotheses whose differences are used
 _MOST_PLACES = 1000
 _STEADINESS = 0.05  # keeps the shares of differences that only occur together from running apart
-_ARC_FEATURES = ("first_pass", "candidates", "candidate_odds")
 
 
 class Expander:
     def __init__(self, features: TextFeatures) -> None:
-        self._features = features
+        self._features, self._suggester = features, Suggester(features)
 
     def expand(self, listed: HypothesisList, weights: Mapping[str, float], context: str) -> HypothesisList:
         """The list, then the best new texts. A new text's first-pass score is an estimate, and never the highest."""
@@ -33,66 +30,78 @@ class Expander:
             return listed
         sources = np.argsort(listed.features["rank"], kind="stable")[:_MOST_SOURCES]
         split = [listed.texts[row].split() for row in sources]
-        found = [differences(split[0], words) for words in split]
-        # Whatever the first pass said, user's features included, is shared out among the differences.
+        found = [_places(split[0], words) for words in split]
+        # Whatever the first pass said, the user's features included, is shared out among the differences.
         given = [name for name in listed.features if name not in ("rank", "order")]
         gaps = listed.matrix(given)[sources] - listed.matrix(given)[sources[0]]
         gaps[:, 0] -= listed.features["order"][sources]
         shares = _shares(found, gaps)
-        arcs = {difference: [*share, 0.0, 0.0] for difference, share in shares.items()}
-        if self._features.lexicon is not None:
-            arcs |= self._candidates(split, found, shares, len(given))
-        names = (*given, *_ARC_FEATURES[1:])
-        paths = best_paths(_lattice(split[0], arcs, names), self._features, [weights], context, NEW_TEXTS)
+        arcs = {place: [*share, *[0.0] * len(CANDIDATE_FEATURES)] for place, share in shares.items()}
+        suggestions = self._suggester.suggest([" ".join(words) for words in split], context)
+        arcs |= _candidate_arcs(split, found, suggestions, shares, len(given))
+        lattice = _lattice(split[0], arcs, (*given, *CANDIDATE_FEATURES))
+        paths = best_paths(lattice, self._features, [weights], context, NEW_TEXTS)
 
-        known = {tuple(text.split()) for text in listed.texts}
-        new = paths.select(
-            np.array([row for row, text in enumerate(paths.texts) if tuple(text.split()) not in known], int)
-        )
+        known = {" ".join(text.split()) for text in listed.texts}
+        new = paths.select(np.flatnonzero([text not in known for text in paths.texts]))
         new.features["first_pass"] = np.minimum(new.features["first_pass"], 0)
         for name in given:
             new.features[name] += listed.features[name][sources[0]]
-        better = np.searchsorted(np.sort(-listed.features["first_pass"]), -new.features["first_pass"], side="right")
-        new.features |= {"rank": np.log(1.0 + better), "recombined": 1.0 * (new.features["candidates"] == 0)}
+        ahead = np.searchsorted(np.sort(-listed.features["first_pass"]), -new.features["first_pass"], side="right")
+        new.features |= {"rank": np.log(1.0 + ahead), "recombined": 1.0 * (new.features["candidates"] == 0)}
         names = tuple(dict.fromkeys([*listed.features, *new.features]))
-        columns = np.concatenate([listed.matrix(names), new.matrix(names)]).T
-        return HypothesisList(
-            listed.texts + new.texts, dict(zip(names, columns, strict=True)), listed.supplied, max(listed.supplied, 10)
-        )
-
-    def _candidates(
-        self, split: list[list[str]], found: list[list[Difference]], shares: Mapping[Difference, Array], width: int
-    ) -> dict[Difference, list[float]]:
-        """Each hypothesis's candidate edits, as differences from the first. Support from several places adds up."""
-        support: dict[Difference, dict[frozenset[Difference], float]] = {}
-        corrections = self._corrector.correct_batch(" ".join(words) for words in split)
-        for own, correction in zip(map(set, found), corrections, strict=True):
-            text = correction.original
-            for edit in (*correction.edits, *correction.rejected):
-                changed = set(differences(split[0], (text[: edit.start] + edit.replacement + text[edit.end :]).split()))
-                new, undone = changed - own, frozenset(own - changed)
-                if len(new) == 1 and undone <= shares.keys() and (difference := new.pop()) not in shares:
-                    odds = support.setdefault(difference, {})
-                    odds[undone] = max(odds.get(undone, -math.inf), math.log(max(edit.confidence, 1e-6)))
-        arcs = {}
-        for difference, odds in support.items():
-            bases = [sum((shares[place] for place in undone), np.zeros(width)) for undone in odds]
-            totals = np.array([base[0] for base in bases]) + list(odds.values())
-            base = bases[totals.argmax()]
-            arcs[difference] = [*base, 1.0, float(np.logaddexp.reduce(totals)) - base[0]]
-        return arcs
-
-    @cached_property
-    def _corrector(self) -> Corrector:
-        return Corrector(fast=True, source="speech", lm=self._features.model, threads=1)
+        columns = dict(zip(names, np.concatenate([listed.matrix(names), new.matrix(names)]).T, strict=True))
+        return HypothesisList(listed.texts + new.texts, columns, listed.supplied, shown=max(listed.supplied, _SHOWN))
 
 
-def _shares(found: Sequence[Sequence[Difference]], gaps: Array) -> dict[Difference, Array]:
+def _places(base: Sequence[str], other: Sequence[str]) -> set[Difference]:
+    """The differences, word by word where the words pair up, so that neighbours can be recombined too."""
+    places = set()
+    for start, end, words in differences(base, other):
+        if end - start == len(words) and all(
+            abs(len(old) - len(word)) < 3 for old, word in zip(base[start:end], words, strict=True)
+        ):
+            places |= {Difference(place, place + 1, (word,)) for place, word in enumerate(words, start)}
+        else:
+            places.add(Difference(start, end, words))
+    return places
+
+
+def _shares(found: Sequence[set[Difference]], gaps: Array) -> dict[Difference, Array]:
     """What each difference adds to each feature, by least squares over the hypotheses that have it."""
-    places = list(dict.fromkeys(difference for each in found for difference in each))[:_MOST_PLACES]
-    has = np.array([[place in each for place in places] for each in map(set, found)], float)
+    places = list(dict.fromkeys(place for each in found for place in sorted(each)))[:_MOST_PLACES]
+    has = np.array([[place in each for place in places] for each in found], float)
     shares = has.T @ np.linalg.solve(has @ has.T + _STEADINESS * np.eye(len(has)), gaps)
     return dict(zip(places, shares, strict=True))
+
+
+def _candidate_arcs(
+    split: Sequence[list[str]],
+    found: Sequence[set[Difference]],
+    suggestions: Iterable[Suggestion],
+    shares: Mapping[Difference, Array],
+    width: int,
+) -> dict[Difference, list[float]]:
+    """Suggestions as differences from the first text. Support from different hypotheses' words adds up."""
+    support: dict[Difference, dict[tuple[Difference, ...], Suggestion]] = {}
+    for suggestion in suggestions:
+        own, changed = found[suggestion.source], _places(split[0], suggestion.text.split())
+        new, undone = changed - own, tuple(sorted(own - changed))
+        if len(new) == 1 and all(map(shares.__contains__, undone)) and (place := new.pop()) not in shares:
+            ways = support.setdefault(place, {})
+            if undone not in ways or suggestion.log_confidence > ways[undone].log_confidence:
+                ways[undone] = suggestion
+    rivalry = np.zeros(len(split[0]) + 1)  # for each word of the first text, the odds of the list's other readings
+    for (start, end, _), share in shares.items():
+        rivalry[start : max(end, start + 1)] += np.exp(min(share[0], 0))
+    arcs = {}
+    for place, ways in support.items():
+        bases = [sum((shares[old] for old in undone), np.zeros(width)) for undone in ways]
+        totals = np.array([base[0] + way.log_confidence for base, way in zip(bases, ways.values(), strict=True)])
+        base, recalled = bases[totals.argmax()], any(way.is_recalled for way in ways.values())
+        doubt = np.log(0.01 + rivalry[place.start : max(place.end, place.start + 1)].max())
+        arcs[place] = [*base, 1.0, np.logaddexp.reduce(totals) - base[0], doubt, recalled]
+    return arcs
 
 
 def _lattice(base: list[str], arcs: Mapping[Difference, list[float]], names: Sequence[str]) -> Lattice:

@@ -28,7 +28,7 @@ _RARE_WORD = 0.5  # a word of only the largest dictionaries counts as this much 
 _PAUSE_ENDS_SENTENCE = 3.0  # log odds, beyond what the words say
 _IMPOSSIBLE = -1e6
 _DIGIT_LOGPROB = -2.3
-_RARE_BELOW, _MOST_RARITY = -8.0, 8.0
+_RARE_BELOW, _VERY_RARE, _MOST_RARITY = -8.0, 3.0, 8.0  # rarity counts nats below the first
 _MISMATCH_SHARE, _MISMATCH_WORDS = 0.6, 6
 
 
@@ -96,6 +96,12 @@ class TextFeatures:
         if self.model.tokenization is not Tokenization.WORDS:
             texts = [" ".join([tokens[places[token]].form for token in words]) for words in split]
         return list(texts), columns
+
+    def rare_tokens(self, tokens: Iterable[str]) -> list[str]:
+        """Those that are distinct, rare and all letters."""
+        distinct = [token for token in dict.fromkeys(tokens) if token.isalpha()]
+        described = self._look_up([token.lower() for token in distinct])
+        return [token for token, facts in zip(distinct, described, strict=True) if facts.rarity > _VERY_RARE]
 
     def warn_of_mismatch(self, texts: Iterable[str]) -> None:
         """Say so, once, if the model hardly knows the words of these texts."""

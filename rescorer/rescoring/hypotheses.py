@@ -17,7 +17,7 @@ LARGEST_SCORE = 1e30
 # The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
 OWN_FEATURES = frozenset(
     {"first_pass", "rank", "order", "ngram", "counted", "neural", "words", "unknown", "nonwords", "spelling"}
-    | {"repeats", "glossary", "recombined", "candidates", "candidate_odds"}
+    | {"repeats", "glossary", "recombined", "candidates", "candidate_odds", "candidate_doubt", "candidate_recalled"}
 )
 
 

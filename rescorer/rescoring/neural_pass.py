@@ -5,20 +5,17 @@ share it. A rival's score is the sum over its places, so it is relative to the f
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lexicon.lexicon import english_lexicon
-from rescorer.lexicon.tables import NAME, VALID
 from rescorer.lm.neural import NeuralModel
 from rescorer.lm.protocol import LanguageModel, score_groups
 from rescorer.rescoring.differences import differences
+from rescorer.text.casing import match_case
 
 WORDS_AFTER = 6
 CONTEXT_WORDS = 32
-STYLE = 1
 _JOIN_WITHIN = 1
 _STRETCH = 64  # in a long text, places within one stretch of words share their run-up
 _LOWEST = -1e6
@@ -57,9 +54,7 @@ def as_prose(text: str, opens: bool = True, closes: bool = True) -> str:
     """A transcript as the model met text in training: with capitals, if it has but one case, and a full stop."""
     words = _quiet(text).split()
     if text.isupper() or text.islower():
-        words = list(map(_cased, words))
-        if opens:
-            words[0] = words[0][0].upper() + words[0][1:]
+        words = match_case(" ".join(words), "Ab" if opens else "ab").split()
     return " ".join(words) + "." * (closes and bool(words) and words[-1][-1].isalnum())
 
 
@@ -84,18 +79,8 @@ def _plan_places(texts: Sequence[str], continuing: bool) -> Plan:
 def _recent_prose(context: str, continuing: bool) -> str:
     *earlier, last = context.split("\n")[-CONTEXT_WORDS:]
     prose = " ".join([*map(as_prose, earlier[-CONTEXT_WORDS // 4 :]), as_prose(last, closes=not continuing)])
-    return " ".join(prose.split()[-CONTEXT_WORDS:]) if CONTEXT_WORDS else ""
+    return " ".join(prose.split()[-CONTEXT_WORDS:])
 
 
 def _quiet(text: str) -> str:
     return text.lower() if text.isupper() else text
-
-
-@lru_cache(maxsize=50_000)
-def _cased(word: str) -> str:
-    stem = word.partition("'")[0] if word.endswith("'s") or word.startswith("i'") else word
-    flags = english_lexicon().flags([stem])[0]
-    is_name = flags & (NAME | VALID) == NAME if STYLE else False
-    if STYLE == 2:
-        is_name = not flags & VALID
-    return word.capitalize() if stem == "i" or is_name else word

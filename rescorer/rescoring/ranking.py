@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 FAST = "fast."  # marks the weights of the n-gram pass
-DOUBT_MARGIN, MOST_IN_DOUBT = 5.0, 40
+DOUBT_MARGIN, MOST_IN_DOUBT = 3.0, 40
 CONTEXT_CHARACTERS = 4000
 _MOST_RECORDINGS = 10_000
 _MISSING = object()
