@@ -19,7 +19,18 @@ from timing import RESCORER, Timing, print_table, time_call, time_command
 from rescorer import NgramModel
 from rescorer.text.words import normalised_words
 
-PLAIN_CORPORA = "abc europarl_raw genesis gutenberg inaugural machado movie_reviews reuters state_union webtext".split()
+PLAIN_CORPORA = (
+    "abc",
+    "europarl_raw",
+    "genesis",
+    "gutenberg",
+    "inaugural",
+    "machado",
+    "movie_reviews",
+    "reuters",
+    "state_union",
+    "webtext",
+)
 
 
 def corpus_texts(corpora: Path) -> Iterator[str]:

@@ -7,7 +7,7 @@ import json
 import math
 import mmap
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from rescorer.kernels import Array
 MAGIC = b"RESCORER"
 BUILT_IN = Path(__file__).parent / "data"
 _ALIGNMENT = 64
+_PIECE_BYTES = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -33,22 +34,31 @@ class Archive:
 
 
 def save_archive(
-    path: PathArg, kind: str, version: int, settings: Mapping[str, Any], arrays: Mapping[str, Array]
+    path: PathArg,
+    kind: str,
+    version: int,
+    settings: Mapping[str, Any],
+    arrays: Mapping[str, Array],
+    after_piece: Callable[[], None] = lambda: None,
 ) -> None:
+    """`after_piece` is called every few megabytes, so that the caller can release pages of a mapped array."""
     blocks, layout, offset, checksum = [], {}, 0, 0
     for name, array in arrays.items():
         block = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         layout[name] = [array.dtype.str, array.shape, offset]
-        for part in (block, bytes(-len(block) % _ALIGNMENT)):
+        pieces = [block[start : start + _PIECE_BYTES] for start in range(0, len(block), _PIECE_BYTES)]
+        for part in (*pieces, bytes(-len(block) % _ALIGNMENT)):
             blocks.append(part)
             offset += len(part)
             checksum = zlib.crc32(part, checksum)
+            after_piece()
     fields = {"kind": kind, "version": version, "settings": settings, "arrays": layout, "bytes": offset}
     header = json.dumps({**fields, "checksum": _seal(fields, checksum)}).encode()
     header += b" " * (-(len(MAGIC) + 4 + len(header)) % _ALIGNMENT)
     with open_output(path) as stream:
         for part in (MAGIC, len(header).to_bytes(4, "little"), header, *blocks):
             stream.write(part)
+            after_piece()
 
 
 def load_archive(path: PathArg, kind: str, version: int) -> Archive:

@@ -1,14 +1,24 @@
 """The few machine operations that kernels need and numba lacks. None of them checks bounds."""
 
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from rescorer.kernels import Function, step
+
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 STACK_ITEMS = 64
+BLOCK_ITEMS = 1024
+
+
+def inlined(function: Function) -> Function:
+    """A `step` that is always merged into its caller. Passing arrays to a real call costs more than these do."""
+    compiled = step(function)
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -24,6 +34,19 @@ def _load_eight(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
 
     return types.int64(array, index), generate
+
+
+def _bytes_between(_: Any, array: Any, index: Any, first: Any, last: Any) -> Any:
+    """A bit for each of the 64 bytes from `array[index]` on, set if the byte is from `first` to `last`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = builder.bitcast(_address(context, builder, signature, arguments), vector.as_pointer())
+        low, high = signature.args[2].literal_value, signature.args[3].literal_value
+        above = builder.sub(builder.load(address, align=1), vector([low] * 64))
+        return builder.bitcast(builder.icmp_unsigned("<=", above, vector([high - low] * 64)), _I64)
+
+    return types.int64(array, index, first, last), generate
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
@@ -66,8 +89,19 @@ def _stack_integers(_: Any) -> Any:
     return types.CPointer(types.int64)(), generate
 
 
+def _stack_block(_: Any, kind: Any) -> Any:
+    """A pointer to `BLOCK_ITEMS` numbers on the stack. Unlike an array, it is known to overlap nothing else."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_value_type(kind.instance_type), size=BLOCK_ITEMS)
+
+    return types.CPointer(kind.instance_type)(kind), generate
+
+
 load_eight: Any = intrinsic(_load_eight)
+bytes_between: Any = intrinsic(prefer_literal=True)(_bytes_between)
 prefetch: Any = intrinsic(_prefetch)
 float_from_bits: Any = intrinsic(_float_from_bits)
 trailing_zeros: Any = intrinsic(_trailing_zeros)
 stack_integers: Any = intrinsic(_stack_integers)
+stack_block: Any = intrinsic(_stack_block)

@@ -14,6 +14,7 @@ from rescorer.archive import BUILT_IN
 from rescorer.errors import InputError, ModelError, RescorerWarning
 from rescorer.files import PathArg
 from rescorer.kernels import Array
+from rescorer.lm.encoding import encode_lines
 from rescorer.lm.layout import LevelSize, open_tables
 from rescorer.lm.lookup import EXACT_BITS
 from rescorer.lm.ngram_files import StoredModel, read_model, write_model
@@ -278,15 +279,15 @@ class NgramModel:
     @cached_property
     def _score_lines(self) -> Callable[..., int]:
         # Plain arrays, since numba takes microseconds to recognise a named tuple.
-        return partial(score_lines, *self.tables, *self.vocabulary.index, self.tokenization is Tokenization.WORDS)
+        return partial(score_lines, *self.tables, *self.vocabulary.index)
 
     def _totals(self, history: Array, end: bool, texts: Sequence[str]) -> Array:
         totals = np.zeros(len(texts))
-        self._score_lines(self.tokenization.encode(texts), history, end, totals, _NO_DETAILS)
+        self._score_lines(encode_lines(self.tokenization, texts), history, end, totals, _NO_DETAILS)
         return totals
 
     def _details(self, history: Array, end: bool, texts: Sequence[str]) -> Array:
-        lines = self.tokenization.encode(texts)
+        lines = encode_lines(self.tokenization, texts)
         details = np.empty(4 * (len(lines) // 2 + len(texts) + 1))
         tokens = self._score_lines(lines, history, end, np.zeros(len(texts)), details)
         return details[: 4 * tokens].reshape(-1, 4).T

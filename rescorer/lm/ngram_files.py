@@ -1,10 +1,13 @@
 """The files of n-gram models: our own binary form and ARPA, told apart by content."""
 
+import mmap
 import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
+
+import numpy as np
 
 from rescorer.archive import MAGIC, load_archive, save_archive
 from rescorer.errors import InputError, LimitError, ModelError
@@ -73,12 +76,22 @@ def write_model(path: PathArg, model: StoredModel, threads: int | None) -> None:
         write_arpa(path, model.vocabulary, listing, Tokenization(model.tokens), model.smoothing, threads)
     else:
         settings = {"levels": model.sizes, "tokens": model.tokens, "smoothing": model.smoothing}
-        save_archive(path, KIND, VERSION, settings, {"words": model.vocabulary.text, "cells": model.cells})
+        arrays = {"words": model.vocabulary.text, "cells": model.cells}
+        save_archive(path, KIND, VERSION, settings, arrays, lambda: _release_pages(model.cells))
 
 
 def check_model_name(path: PathArg) -> None:
     if Path(path).suffix.lower() == ".gz" and not _is_arpa_name(path):
         raise InputError.at(path, None, "a binary model is memory-mapped, so it cannot be gzipped; use .arpa.gz")
+
+
+def _release_pages(array: Array) -> None:
+    """Stop holding the pages of a mapped array, so that copying it takes no memory."""
+    owner: object = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _is_arpa_name(path: PathArg) -> bool:

@@ -1,9 +1,11 @@
 """Scoring many tokens at once. A block is looked up one order at a time, so its memory reads overlap."""
 
+from typing import Any
+
 import numpy as np
 
 from rescorer.kernels import Array, kernel, step
-from rescorer.lm.intrinsics import prefetch
+from rescorer.lm.intrinsics import BLOCK_ITEMS, prefetch, stack_block
 from rescorer.lm.lookup import (
     NgramTables,
     advance,
@@ -14,26 +16,38 @@ from rescorer.lm.lookup import (
     stored_backoff,
     stored_logprob,
 )
-from rescorer.lm.scanning import next_token, token_after
-from rescorer.lm.vocabulary import END, ID_MASK, word_entry, word_head, word_home
+from rescorer.lm.scanning import PADDING, find_tokens
+from rescorer.lm.training_options import MAX_ORDER
+from rescorer.lm.vocabulary import END, NEWLINE, UNKNOWN, WordIndex, word_entry, word_key
 
-_BLOCK = 256
-_ROWS = 8
-_FIRST, _UNSCORED = -2, -1  # in place of the line that a token counts towards
+_FIRST, _UNSCORED = -2, -1  # in place of the line that a token counts towards; nothing precedes a first token
+_AHEAD = 24  # lookups under way at once
+_ROOM = BLOCK_ITEMS - _AHEAD
 
 
 @step
-def _score_block(cells: Array, levels: Array, count: int, work: Array, logprobs: Array) -> None:
-    """Score the ids in `work[0]`. A token whose `work[1]` is `_FIRST` starts a text, and nothing precedes it.
+def _look_up_words(index: WordIndex, lines: Array, starts: Any, ends: Any, count: int, ids: Any) -> None:
+    """A newline gets the id -1."""
+    firsts, seconds, homes = stack_block(np.int64), stack_block(np.int64), stack_block(np.int64)
+    for token in range(count):
+        firsts[token], seconds[token], homes[token] = word_key(index, lines, starts[token], ends[token])
+        prefetch(index.entries, homes[token])
+    for token in range(count):
+        prefetch(index.keys, 3 * index.entries[np.uint64(homes[token])] - 2)
+    for token in range(count):
+        entry = word_entry(index, lines, starts[token], ends[token], firsts[token], seconds[token], homes[token])
+        ids[token] = -1 if firsts[token] == NEWLINE else max(index.entries[np.uint64(entry)] - 1, UNKNOWN)
 
-    `work[2]` receives the length of each token's longest stored n-gram.
-    """
-    ids, owners, lengths, contexts, places = work[0], work[1], work[2], work[3], work[4]
-    slots, keys, homes = work[5], work[6], work[7]
+
+@step
+def _score_block(cells: Array, levels: Array, count: int, ids: Any, owners: Any, logprobs: Any, lengths: Any) -> None:
+    """Find the log probability of each token, and the length of its longest stored n-gram."""
+    places, slots, contexts = stack_block(np.int64), stack_block(np.int64), stack_block(np.int64)
+    keys, homes = stack_block(np.int64), stack_block(np.int64)
     for place in range(count):
-        prefetch_slot(cells, levels[0], ids[place])
-        places[place], slots[place], contexts[place] = count - 1 - place, ids[count - 1 - place], 0
-    found = count
+        places[count - 1 - place], slots[count - 1 - place] = place, ids[place]
+        prefetch(cells, ids[place] * levels[0].width >> 3)
+    found, contexts[0], logprobs[count] = count, 0, 0.0
     for depth in range(len(levels)):
         level = levels[depth]
         # Last token first: a match replaces its token's score, and the token before it then adds its back-off.
@@ -43,22 +57,24 @@ def _score_block(cells: Array, levels: Array, count: int, work: Array, logprobs:
             logprobs[place], lengths[place] = stored_logprob(cells, level, slot), depth + 1
             logprobs[place + 1] += backoff if is_context else 0.0
             contexts[place + 1] = (depth + 1) * is_context
-        if depth + 1 == len(levels):
+        if depth + 1 == len(levels) or found == 0:
             break
         level, asked = levels[depth + 1], 0
         for item in range(found):
             place = places[item]
             places[asked], slots[asked] = place, slots[item]
             asked += (contexts[place] > depth) & (owners[place] != _FIRST)
-        for item in range(asked):
-            keys[item] = scramble(level, slots[item], ids[places[item] - depth - 1])
-            homes[item] = home_slot(level, keys[item])
-            prefetch_slot(cells, level, homes[item])
         found = 0
-        for item in range(asked):
-            slot = find_slot(cells, level, keys[item], homes[item])
-            places[found], slots[found] = places[item], slot
-            found += slot >= 0
+        for item in range(-min(_AHEAD, asked), asked):
+            coming = item + min(_AHEAD, asked)
+            if coming < asked:
+                keys[coming] = scramble(level, slots[coming], ids[places[coming] - depth - 1])
+                homes[coming] = home_slot(level, keys[coming])
+                prefetch_slot(cells, level, homes[coming])
+            if item >= 0:
+                slot = find_slot(cells, level, keys[item], homes[item])
+                places[found], slots[found] = places[item], slot
+                found += slot >= 0
 
 
 @kernel
@@ -66,9 +82,9 @@ def score_lines(
     cells: Array,
     levels: Array,
     entries: Array,
+    keys: Array,
     text: Array,
-    normalised: bool,
-    encoded: bytes,
+    encoded: bytearray,
     history: Array,
     end: bool,
     totals: Array,
@@ -79,40 +95,35 @@ def score_lines(
     Unless it is empty, `details` gets four numbers for each token: line, id, matched length and log probability.
     """
     lines = np.frombuffer(encoded, np.uint8)
-    size = min(_BLOCK, len(lines) + len(totals) * len(history)) + 2 * len(levels) + 2
-    work, logprobs = np.empty((_ROWS, size), np.int64), np.zeros(size)
-    ids, owners, starts, ends, heads, homes, waiting = work[0], work[1], work[3], work[4], work[5], work[6], work[7]
-    place = line = count = scored = 0
+    starts, ends, words = stack_block(np.int64), stack_block(np.int64), stack_block(np.int64)
+    ids, owners, lengths, logprobs = (
+        stack_block(np.int64),
+        stack_block(np.int64),
+        stack_block(np.int64),
+        stack_block(np.float64),
+    )
+    place = token = tokens = line = count = scored = 0
     at_start = True
     while line < len(totals):
-        tokens = 0
-        while line < len(totals) and count < size - len(levels) - 2:
+        while line < len(totals) and count + MAX_ORDER < _ROOM:
+            if token == tokens:
+                if place >= len(lines) - PADDING:
+                    raise AssertionError("there are fewer lines than totals")
+                token, (tokens, place) = 0, find_tokens(lines, place, starts, ends, _ROOM // 2)
+                _look_up_words(WordIndex(entries, keys, text), lines, starts, ends, tokens, words)
             if at_start:
                 for number in range(len(history)):
-                    ids[count], owners[count] = history[number], _UNSCORED if number else _FIRST
-                    count += 1
-                at_start = False
-            start, stop = next_token(lines, place, normalised)
-            owners[count] = line
-            if start == stop:
-                ids[count] = END
-                count, place, line, at_start = count + end, stop + 1, line + 1, True
-                continue
-            head = word_head(lines, start, stop)
-            home = word_home(entries, lines, start, stop, head)
-            prefetch(entries, home)
-            starts[tokens], ends[tokens], heads[tokens], homes[tokens], waiting[tokens] = start, stop, head, home, count
-            tokens, count, place = tokens + 1, count + 1, token_after(lines, stop)
-        for token in range(tokens):
-            entry = word_entry(entries, text, lines, starts[token], ends[token], heads[token], homes[token])
-            ids[waiting[token]] = entries[entry + 1] & ID_MASK
-        _score_block(cells, levels, count, work, logprobs)
+                    ids[count], owners[count], count = history[number], _UNSCORED if number else _FIRST, count + 1
+            at_start = words[token] < 0
+            ids[count], owners[count] = END if at_start else words[token], line
+            token, count, line = token + 1, count + (end or not at_start), line + at_start
+        _score_block(cells, levels, count, ids, owners, logprobs, lengths)
         for item in range(count):
             if owners[item] >= 0:
-                totals[owners[item]] += logprobs[item]
+                totals[np.uint64(owners[item])] += logprobs[item]
                 if len(details):
                     details[4 * scored], details[4 * scored + 1] = owners[item], ids[item]
-                    details[4 * scored + 2], details[4 * scored + 3] = work[2, item], logprobs[item]
+                    details[4 * scored + 2], details[4 * scored + 3] = lengths[item], logprobs[item]
                 scored += 1
         # The last tokens are the history of the next block.
         kept = min(count, max(len(levels) - 1, 1))

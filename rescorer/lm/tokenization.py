@@ -1,7 +1,7 @@
 """How a model splits text into tokens. The choice is stored in the model, so that scoring matches training."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cache
 from os import PathLike
@@ -37,22 +37,6 @@ class Tokenization(StrEnum):
 
     def join(self, tokens: Iterable[str]) -> str:
         return "".join(tokens).replace(SPACE_TOKEN, " ") if self is Tokenization.CHARACTERS else " ".join(tokens)
-
-    def encode(self, texts: Sequence[str]) -> bytes:
-        """A line for each text, ready for `scanning.next_token`, which leaves only the rules of Unicode to Python."""
-        try:
-            joined = "\n".join(texts)
-        except TypeError:
-            strange = next(text for text in texts if not isinstance(text, str))
-            raise InputError(f"a text must be a string, not {type(strange).__name__}") from None
-        if self is Tokenization.CHARACTERS:
-            joined = "\n".join([" ".join(self.split(text)) for text in texts])
-        elif self is Tokenization.WORDS and not joined.isascii():
-            joined = "\n".join([t.replace("\n", " ") if t.isascii() else " ".join(self.split(t)) for t in texts])
-        elif joined.count("\n") >= len(texts):
-            joined = "\n".join([text.replace("\n", " ") for text in texts])
-        encoded = (joined + "\n").encode(errors="replace")
-        return encoded.lower() if self is Tokenization.WORDS else encoded
 
 
 def each_text(texts: Iterable[str]) -> Iterator[str]:

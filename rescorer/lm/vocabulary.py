@@ -8,91 +8,96 @@ import numpy as np
 
 from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array, kernel, read_only, step
-from rescorer.lm.intrinsics import load_eight
+from rescorer.lm.intrinsics import inlined, load_eight
 from rescorer.lm.layout import MAX_WORDS
 
 UNKNOWN, START, END = 0, 1, 2
 MARKERS = ("<unk>", "<s>", "</s>")
 NEWLINE = 10
-ID_MASK = MAX_WORDS - 1
 _MIXER = 0x9E3779B97F4A7C15
 
 
 class WordIndex(NamedTuple):
-    # int64 pairs: a word's first eight bytes, then its offset in `text` << 32 | min(its length, 255) << 24 | its id.
-    entries: Array
+    entries: Array  # int32, a hash table: each word's id plus one
+    keys: Array  # int64 by id: a word's first eight bytes, its next eight, and its offset in `text` << 32 | its length
     text: Array  # uint8: each word and a newline, by id
 
 
-@step
-def word_head(buffer: Array, start: int, end: int) -> int:
+@inlined
+def word_bytes(buffer: Array, start: int, end: int) -> int:
     """Up to eight bytes of `buffer[start:end]` as a number."""
-    head = 0
+    number = 0
     if start + 8 <= len(buffer):
-        head = load_eight(buffer, start) & (-1 if end - start >= 8 else (1 << 8 * (end - start)) - 1)
+        half = 4 * min(max(end - start, 0), 8)  # two shifts, since one cannot move all 64 bits out
+        number = load_eight(buffer, start) & ~(-1 << half << half)
     else:
         for place in range(end - 1, start - 1, -1):
-            head = head << 8 | int(np.int64(buffer[place]))
-    return head
+            number = number << 8 | int(np.int64(buffer[place]))
+    return number
 
 
-@step
-def word_home(entries: Array, buffer: Array, start: int, end: int, head: int) -> int:
-    """The entry at which the search for a word begins."""
-    mixed = np.uint64(head) * np.uint64(_MIXER)
-    for place in range(start + 8, end, 8):
-        mixed = (mixed ^ mixed >> np.uint64(29) ^ np.uint64(word_head(buffer, place, end))) * np.uint64(_MIXER)
+@inlined
+def word_key(index: WordIndex, buffer: Array, start: int, end: int) -> tuple[int, int, int]:
+    """A word's first eight bytes, its next eight, and the entry at which the search for it begins."""
+    first, second = word_bytes(buffer, start, end), word_bytes(buffer, start + 8, end)
+    mixed = np.uint64(first) * np.uint64(_MIXER) + np.uint64(second)
+    for place in range(start + 16, end, 8):
+        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(_MIXER) + np.uint64(word_bytes(buffer, place, end))
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(_MIXER)
-    return int(np.int64(mixed >> np.uint64(32)) & (len(entries) - 2))
+    return first, second, int(np.int64(mixed >> np.uint64(32)) & (len(index.entries) - 1))
 
 
-@step
-def word_entry(entries: Array, text: Array, buffer: Array, start: int, end: int, head: int, entry: int) -> int:
+@inlined
+def word_entry(index: WordIndex, buffer: Array, start: int, end: int, first: int, second: int, entry: int) -> int:
     """Searching from `entry`: the entry that holds a word, or the empty one where it belongs."""
-    length = end - start
-    while entries[entry + 1] != 0:
-        details = entries[entry + 1]
-        if entries[entry] == head and (details >> 24) & 255 == min(length, 255):
-            offset, same = details >> 32, 8
-            if length < 255 or (offset + length < len(text) and text[offset + length] == NEWLINE):
-                while same < length and (
-                    word_head(text, offset + same, offset + length) == word_head(buffer, start + same, end)
-                ):
-                    same += 8
+    entries, keys, length = index.entries, index.keys, end - start
+    while entries[np.uint64(entry)]:
+        key = 3 * (entries[np.uint64(entry)] - 1)
+        where = load_eight(keys, key + 2)
+        if not (load_eight(keys, key) ^ first) | (load_eight(keys, key + 1) ^ second) | (where & 0xFFFFFFFF) ^ length:
+            offset, same = where >> 32, 16
+            while same < length and (
+                word_bytes(index.text, offset + same, offset + length) == word_bytes(buffer, start + same, end)
+            ):
+                same += 8
             if same >= length:
                 break
-        entry = (entry + 2) & (len(entries) - 2)
+        entry = (entry + 1) & (len(entries) - 1)
     return entry
 
 
 @step
 def find_word(index: WordIndex, buffer: Array, start: int, end: int) -> int:
     """The id of the word whose UTF-8 is `buffer[start:end]`; 0 if it is unknown."""
-    head = word_head(buffer, start, end)
-    home = word_home(index.entries, buffer, start, end, head)
-    word: int = index.entries[word_entry(index.entries, index.text, buffer, start, end, head, home) + 1] & ID_MASK
+    first, second, home = word_key(index, buffer, start, end)
+    word: int = max(index.entries[word_entry(index, buffer, start, end, first, second, home)] - 1, UNKNOWN)
     return word
 
 
 @step
-def fill_entry(entries: Array, entry: int, head: int, offset: int, length: int, word: int) -> None:
-    entries[entry], entries[entry + 1] = head, offset << 32 | min(length, 255) << 24 | word
+def enter_word(index: WordIndex, word: int, start: int, end: int) -> None:
+    """Make `index.text[start:end]` findable."""
+    first, second, entry = word_key(index, index.text, start, end)
+    while index.entries[entry]:
+        entry = (entry + 1) & (len(index.entries) - 1)
+    index.entries[entry] = word + 1
+    index.keys[3 * word], index.keys[3 * word + 1], index.keys[3 * word + 2] = first, second, start << 32 | end - start
 
 
 @kernel
-def index_words(entries: Array, text: Array) -> None:
+def _enter_words(index: WordIndex, length: int) -> None:
     start = word = 0
-    for end in range(len(text)):
-        if text[end] == NEWLINE:
-            head = word_head(text, start, end)
-            entry = word_entry(entries, text, text, start, end, head, word_home(entries, text, start, end, head))
-            fill_entry(entries, entry, head, start, end - start, word)
+    for end in range(length):
+        if index.text[end] == NEWLINE:
+            enter_word(index, word, start, end)
             start, word = end + 1, word + 1
 
 
-def empty_entries(words: int) -> Array:
-    """An index that `words` words fill by half at most."""
-    return np.zeros(4 << words.bit_length(), np.int64)
+def index_words(text: Array, length: int, room: int) -> WordIndex:
+    """An index of the words in `text[:length]`, with room for `room` in all."""
+    index = WordIndex(np.zeros(2 << room.bit_length(), np.int32), np.zeros(3 * room, np.int64), text)
+    _enter_words(index._replace(text=read_only(text)), length)
+    return index
 
 
 def check_vocabulary_size(words: int, text_bytes: int) -> None:
@@ -133,9 +138,7 @@ class Vocabulary:
     @cached_property
     def index(self) -> WordIndex:
         """What `find_word` searches. It is built on first use rather than stored, so no file can corrupt it."""
-        entries = empty_entries(len(self))
-        index_words(entries, self.text)
-        return WordIndex(read_only(entries), self.text)
+        return WordIndex(*map(read_only, index_words(self.text, len(self.text), len(self))))
 
     def ids(self, words: Iterable[str]) -> Array:
         """int32 ids, 0 for unknown words."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from rescorer.kernels import Array, kernel, step
 from rescorer.lm.building.new_words import word_id
-from rescorer.lm.vocabulary import NEWLINE, word_head
+from rescorer.lm.intrinsics import inlined
+from rescorer.lm.vocabulary import NEWLINE, WordIndex, word_bytes
 
 LN_10 = math.log(10)
 BAD_NUMBER, TOO_FEW_WORDS, TOO_MANY_FIELDS, UNLISTED_WORD = 1, 2, 3, 4
@@ -24,7 +25,7 @@ def _is_gap(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _TAB) | (byte == _RETURN)
 
 
-@step
+@inlined
 def _field(block: Array, place: int) -> tuple[int, int]:
     """The next field's start and end, which are equal at the end of the line."""
     while _is_gap(block[place]):
@@ -35,7 +36,7 @@ def _field(block: Array, place: int) -> tuple[int, int]:
     return place, end
 
 
-@step
+@inlined
 def _digits(block: Array, place: int, value: float) -> tuple[int, float]:
     while _ZERO <= block[place] <= _ZERO + 9:
         value, place = value * 10 + (block[place] - _ZERO), place + 1
@@ -53,7 +54,7 @@ def _number(block: Array, start: int, end: int) -> float:
         place, value = _digits(block, point + 1, value)
         exponent = point + 1 - place
     if point == start and exponent == 0:
-        lower_case = word_head(block, start, end) | (0x202020 if end - start == 3 else 0x2020202020202020)
+        lower_case = word_bytes(block, start, end) | (0x202020 if end - start == 3 else 0x2020202020202020)
         return -np.inf if negative and end - start <= 8 and lower_case in (_INF, _INFINITY) else np.nan
     if block[place] | 32 == _E:
         sign = -1 if block[place + 1] == _MINUS else 1
@@ -70,7 +71,7 @@ def _number(block: Array, start: int, end: int) -> float:
 
 @kernel
 def parse_entries(
-    entries: Array, text: Array, used: Array, block: Array, rows: Array, values: Array, lines: Array
+    index: WordIndex, used: Array, block: Array, rows: Array, values: Array, lines: Array
 ) -> tuple[int, int]:
     """Fill in each entry's word ids, natural logs and line within `block`, which ends with a newline.
 
@@ -88,7 +89,7 @@ def parse_entries(
                 start, end = _field(block, end)
                 if start == end:
                     return count, TOO_FEW_WORDS
-                rows[count, column] = word_id(entries, text, used, block, start, end, order == 1)
+                rows[count, column] = word_id(index, used, block, start, end, order == 1)
                 if rows[count, column] < 0:
                     return count, UNLISTED_WORD
             start, end = _field(block, end)

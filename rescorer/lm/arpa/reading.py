@@ -179,7 +179,7 @@ class _Reader:
             np.empty(size, np.int64),
         )
         buffer = np.frombuffer(content, np.uint8)
-        count, code = entries.parse_entries(words.entries, words.text, words.used, buffer, rows, values, lines)
+        count, code = entries.parse_entries(words.index, words.used, buffer, rows, values, lines)
         if code:
             text = content.split(b"\n")[lines[count]]
             hint = "; is the file cut off?" if content.endswith(text + b"\n") else ""

@@ -9,12 +9,15 @@ from rescorer.errors import InputError
 from rescorer.kernels import Array, kernel
 from rescorer.lm.building.new_words import GrowingVocabulary, word_id
 from rescorer.lm.building.spool import Kept, Spool
-from rescorer.lm.scanning import next_token, token_after
+from rescorer.lm.encoding import encode_lines
+from rescorer.lm.intrinsics import stack_block
+from rescorer.lm.scanning import PADDING, find_tokens
 from rescorer.lm.tokenization import Tokenization, each_text
-from rescorer.lm.vocabulary import END, MARKERS, NEWLINE, START, UNKNOWN, Vocabulary
+from rescorer.lm.vocabulary import END, MARKERS, NEWLINE, START, UNKNOWN, Vocabulary, WordIndex
 
 _BATCH_CHARACTERS = 1 << 19
 _IDS_AT_ONCE = 1 << 17
+_TOKENS = 256
 
 
 class Corpus:
@@ -29,17 +32,17 @@ class Corpus:
         self._pieces: list[Kept] = []
 
     def add(self, lines: Iterable[str]) -> None:
-        words, normalised = self._words, self.tokenization is Tokenization.WORDS
+        words = self._words
         for batch in _batches(lines):
-            buffer, place, previous = np.frombuffer(self.tokenization.encode(batch), np.uint8), 0, END
+            buffer, place, previous = np.frombuffer(encode_lines(self.tokenization, batch), np.uint8), 0, END
             words.reserve(0, len(buffer))
-            while place < len(buffer):
-                ids = np.empty(min(_IDS_AT_ONCE, 2 * len(buffer) + 2), np.int32)
+            while place < len(buffer) - PADDING:
+                ids = np.empty(min(_IDS_AT_ONCE, 2 * len(buffer)) + 2 * _TOKENS, np.int32)
                 words.reserve(len(ids), 0)
                 if len(words) + len(ids) > len(self._counts):
                     self._counts = np.pad(self._counts, (0, len(self._counts) + len(ids)))
-                state = (words.entries, words.text, words.used, self._counts)
-                count, place, previous = _read_ids(*state, buffer, place, previous, normalised, ids)
+                state = (words.index, words.used, self._counts)
+                count, place, previous = _read_ids(*state, buffer, place, previous, ids)
                 self._pieces.append(self._spool.keep(ids[:count].copy()))
 
     def vocabulary(self, limit: int | None, min_count: int) -> tuple[Vocabulary, Array, Array]:
@@ -79,32 +82,25 @@ def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
 
 @kernel
 def _read_ids(
-    entries: Array,
-    text: Array,
-    used: Array,
-    counts: Array,
-    buffer: Array,
-    place: int,
-    previous: int,
-    normalised: bool,
-    ids: Array,
+    index: WordIndex, used: Array, counts: Array, buffer: Array, place: int, previous: int, ids: Array
 ) -> tuple[int, int, int]:
     """Fill `ids` from `place` on. Returns how many there are, the next place, and the last id."""
-    count = 0
-    while place < len(buffer) and count + 2 <= len(ids):
-        start, end = next_token(buffer, place, normalised)
-        if start == end:
-            word, place = END, end + 1
-            if previous == END:
-                continue
-        else:
-            word, place = word_id(entries, text, used, buffer, start, end, True), token_after(buffer, end)
-            if word in (START, END):
-                continue
-            if previous == END:
-                ids[count] = START
-                count += 1
-        ids[count], previous = word, word
-        counts[word] += 1
-        count += 1
+    count, starts, ends = 0, stack_block(np.int64), stack_block(np.int64)
+    while place < len(buffer) - PADDING and count + 2 * _TOKENS <= len(ids):
+        tokens, place = find_tokens(buffer, place, starts, ends, _TOKENS)
+        for token in range(tokens):
+            if buffer[starts[token]] == NEWLINE:
+                word = END
+                if previous == END:
+                    continue
+            else:
+                word = word_id(index, used, buffer, starts[token], ends[token], True)
+                if word in (START, END):
+                    continue
+                if previous == END:
+                    ids[count] = START
+                    count += 1
+            ids[count], previous = word, word
+            counts[word] += 1
+            count += 1
     return count, place, previous
