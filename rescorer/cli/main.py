@@ -1,5 +1,6 @@
 """The `rescorer` command: its table of subcommands, and how every run ends."""
 
+import gc
 import os
 import signal
 import sys
@@ -92,7 +93,10 @@ def _stop(number: int, frame: FrameType | None) -> NoReturn:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _stop)
+    # Imports and records make many objects and few cycles; searching for those takes a good part of a short run.
+    gc.set_threshold(50_000, 20, 20)
     status = run(sys.argv[1:])
+    gc.freeze()
     try:
         sys.stdout.flush()
     except OSError:  # Python would try the closed pipe or the full disk once more on exit, with a traceback

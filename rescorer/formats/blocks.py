@@ -106,13 +106,6 @@ class PlainText:
         return block
 
 
-def is_full(characters: int, last_text: str) -> bool:
-    """Whether a block of a transcript should end here: at a sentence's end, if one comes soon enough."""
-    return characters >= BLOCK_CHARACTERS and (
-        last_text.endswith((".", "?", "!")) or characters > 1.5 * BLOCK_CHARACTERS
-    )
-
-
 def edit_records(edits: Iterable[Edit], shift: int = 0) -> list[dict[str, Any]]:
     """Edits as they are stored in JSON, Parquet and Spark."""
     return [

@@ -39,7 +39,7 @@ def find_kind(path: PathArg, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
         return kind, lines
     seen: list[str] = []
     opening = ""
-    kind = "text"
+    kind = "whisper" if suffix_of(path) == ".json" else "text"
     for line in lines:
         seen.append(line)
         if len(seen) > _MOST_LINES_SEEN:

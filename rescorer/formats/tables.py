@@ -70,7 +70,7 @@ def _extended(raw: str, separator: str, padding: int, cells: Sequence[str]) -> s
 def read_delimited_column(lines: Iterable[str], source: str, column: str | None, kind: str) -> Iterator[Block]:
     """`column` is a name in the header or, for a table without one, a number from 1."""
     column = column or DEFAULT_COLUMN
-    table = parse_table(lines, source, [column], "\t" if kind == "tsv" else ",")
+    table = parse_table(lines, source, [] if column.isdecimal() else [column], "\t" if kind == "tsv" else ",")
     separator, header, rows = table.separator, table.header, table.rows
     yield Verbatim(table.above)
     if header:

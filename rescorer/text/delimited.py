@@ -103,11 +103,9 @@ def parse_table(lines: Iterable[str], source: str, names: Collection[str], usual
 
 def _continues(above: Sequence[Row], row: Row) -> bool:
     """Whether the row is one more of a table that began above, so that a name in it is only a cell's text."""
-    return (
-        bool(above)
-        and len(row.cells) > 1
-        and all(len(other.cells) == len(row.cells) and other.cells[-1] for other in above)
-    )
+    alike = all(len(other.cells) == len(row.cells) > 1 and all(other.cells) for other in above)
+    has_number = any(re.fullmatch(r"[\d\s.,:/-]+", cell) for cell in row.cells)
+    return alike and len(above) >= (1 if has_number else 3)
 
 
 def _regularity(rows: Sequence[Row]) -> int:

@@ -77,6 +77,10 @@ def test_long_work_shows_progress_in_a_terminal(tmp_path):
         shown = b""
         while b" words" not in shown and select.select([screen], [], [], 120)[0]:
             shown += os.read(screen, 4096)
+        process.stdin.close()
+        while process.poll() is None:  # a terminal that nobody reads would hold the command up
+            if select.select([screen], [], [], 0.1)[0]:
+                os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
     assert b" words" in shown and process.returncode == 0

@@ -51,7 +51,9 @@ def test_a_stray_quote_or_separator_costs_one_row(fix):
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("above", ["", "\ufeff", "Survey, spring\r\n\r\n", "sep={}\r\n", "Answers{}\r\n"])
+@pytest.mark.parametrize(
+    "above", ["", "\ufeff", "Survey, spring\r\n\r\n", "sep={}\r\n", "Answers{}\r\n", "Who{0}What{0}Why\r\n"]
+)
 def test_tables_as_spreadsheets_save_them(fix, separator, above):
     above = above.format(separator)
     table = 'id# TEXT #note\r\n007#"teh ""a""\nb, c; d"# x \r\n##\r\n8#fine\r\n'.replace("#", separator)
@@ -73,7 +75,7 @@ def test_quotes_are_text_in_a_tsv_that_does_not_quote(fix):
 
 def test_one_column_needs_no_quotes_and_no_header_needs_a_number(fix):
     assert rows(fix("a.csv", "text\nwell, teh end\n"))[1][:2] == ["well, teh end", "well, the end"]
-    assert rows(fix("b.csv", "1,teh\n2,ok\n", column="2"))[0][:3] == ["1", "teh", "the"]
+    assert rows(fix("b.csv", "2,teh\n3,ok\n", column="2"))[0][:3] == ["2", "teh", "the"]
 
 
 @pytest.mark.parametrize(("name", "content"), [("a.csv", "id,body\n1,text\n"), ("a.jsonl", '{"id": 1, "body": "teh"}')])

@@ -111,6 +111,7 @@ def test_places_allow_for_escapes(tmp_path, corrector):
     [
         ('{\n"segments": [\n{"text": "a"},\n', r"a\.json:4: not valid JSON"),
         ('{"segments": [\n{"start": 1}]}', r"a\.json:2: .*`text`"),
+        ('// teh note\n{"text": "a"}', r"a\.json:1: not valid JSON"),
         ('[{"id": 1, "text": "teh"}]', "JSON Lines"),
     ],
 )

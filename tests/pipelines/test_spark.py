@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ pytest.importorskip("pyspark")
 pytest.importorskip("pyarrow")
 pytestmark = pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="needs Java")
 
+from rescorer.pipelines.shipping import pack, unpack  # noqa: E402
 from rescorer.pipelines.spark import correct_column, rescore_column  # noqa: E402
 
 TEXTS = ["We recieved the goverment report.", None, "", "Open the graphana dashboard.", "All is well 🎉"] * 3
@@ -99,6 +101,28 @@ def test_a_worker_loads_once_and_runs_the_users_own_scorer(spark):
     weights = rescorer.Weights("nbest", {"neural": 1.0})
     rows = rescore_column(frame, neural=CountsLoads(), weights=weights).collect()
     assert {row.corrected for row in rows} == {"loaded 1"}
+
+
+def test_a_neural_models_folder_is_shipped(spark, tmp_path):
+    folder = tmp_path / "model"
+    folder.mkdir()
+    (folder / "favourite.txt").write_text("b")
+
+    def load(name):
+        model = object.__new__(FolderModel)
+        model.folder, model.favourite = name, Path(name, "favourite.txt").read_text()
+        return model
+
+    class FolderModel(rescorer.NeuralModel):
+        """Pickles by its folder, as the pretrained models do."""
+
+        def __reduce__(self):
+            return load, (self.folder,)
+
+    FolderModel.__abstractmethods__ = frozenset()
+    package = pack(load(str(folder)), spark)
+    shutil.rmtree(folder)
+    assert spark.sparkContext.parallelize([0], 1).map(lambda _: unpack(package).favourite).collect() == ["b"]
 
 
 def test_mistakes_are_named_before_any_work(spark):

@@ -11,7 +11,7 @@ from itertools import pairwise
 from rescorer.correction.results import Edit
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
-from rescorer.formats.blocks import PAUSE_SECONDS, Block, Place, is_full
+from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
 from rescorer.formats.output import line_end
 from rescorer.formats.timed.words import Change, Patch, Words, letter_shares, patched
 
@@ -121,7 +121,7 @@ def read_ctm(lines: Iterable[str], source: str) -> Iterator[CtmBlock]:
             if len(fields) <= _WORD:
                 raise InputError.at(source, number, "a CTM line needs a recording, channel, start, duration and word")
             name, channel, word = fields[0], fields[1], fields[_WORD]
-            if channels and (name != recording or is_full(size, "")):
+            if channels and (name != recording or size >= BLOCK_CHARACTERS):
                 yield CtmBlock(raw, first_line, channels.values())
                 raw, channels, first_line, size = [], {}, number, 0
             recording = name

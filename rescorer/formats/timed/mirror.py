@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import compress, count
 
 from rescorer.formats.timed.words import Patch, Replacement
 
@@ -14,7 +15,12 @@ class Mirror:
 
     def __init__(self, text: str, copy: str) -> None:
         self._text, self._copy = text, copy
-        self._places, self._copy_places = ([i for i, c in enumerate(side) if c.isalnum()] for side in (text, copy))
+        # Nearly always the copy is exact, but for a space before it.
+        self._shift = indent(copy) - indent(text) if text.strip() == copy.strip() else None
+        self._bounds = indent(text), len(text.rstrip())
+        if self._shift is not None:
+            return
+        self._places, self._copy_places = (list(compress(count(), map(str.isalnum, side))) for side in (text, copy))
         letters, copy_letters = (_folded(_NOT_LETTERS.sub("", side)) for side in (text, copy))
         self._matches = [(0, 0, len(letters))]
         if letters != copy_letters:
@@ -26,6 +32,9 @@ class Mirror:
 
     def span(self, start: int, end: int) -> tuple[int, int] | None:
         """Where the copy has the letters of `text[start:end]`, or None if it lacks any."""
+        if self._shift is not None:
+            is_covered = self._bounds[0] <= start and end <= self._bounds[1]
+            return (start + self._shift, end + self._shift) if is_covered else None
         first, stop = bisect_left(self._places, start), bisect_left(self._places, end)
         begin, copy_begin, size = self._matches[max(bisect_right(self._match_starts, first) - 1, 0)]
         if not begin <= first < stop <= begin + size:
@@ -40,6 +49,10 @@ class Mirror:
         for edit in edits:
             if span := self.span(edit.start, edit.end):
                 yield Patch(*span, edit.replacement)
+
+
+def indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def _folded(letters: str) -> str:

@@ -12,7 +12,7 @@ from itertools import groupby
 from rescorer.correction.results import Edit
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
-from rescorer.formats.blocks import PAUSE_SECONDS, Block, Place, is_full
+from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
 from rescorer.formats.timed.words import Change, Patch, Words
 
 _TIME = r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d{1,9})?)(?:[:.,]\d+)?"
@@ -140,7 +140,7 @@ def read_cues(lines: Iterable[str], source: str, kind: str) -> Iterator[CueBlock
     for number, line in enumerate(lines, 1):
         times = _CUE_TIMES.match(line) if "->" in line else None
         if times:
-            if parts and is_full(size, parts[-1]):
+            if size >= BLOCK_CHARACTERS and (parts[-1].endswith((".", "?", "!")) or size > 1.5 * BLOCK_CHARACTERS):
                 yield CueBlock(raw, first_line, "".join(parts), spoken, kind == "vtt")
                 raw, spoken, parts, first_line, size = [], [], [], number, 0
             is_break = is_break or _seconds(*times.group(1, 2, 3)) - last_end > PAUSE_SECONDS

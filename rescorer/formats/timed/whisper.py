@@ -16,10 +16,10 @@ from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import PAUSE_SECONDS, Block, LineIndex, Place, Verbatim
 from rescorer.formats.kinds import SEGMENT_LISTS
 from rescorer.formats.timed.json_nodes import Node, parse_documents
-from rescorer.formats.timed.mirror import Mirror
+from rescorer.formats.timed.mirror import Mirror, indent
 from rescorer.formats.timed.words import Change, Patch, Words, letter_shares, patched
 
-MAX_CHARACTERS = 200_000_000
+MAX_CHARACTERS = 100_000_000
 
 _WORD_LISTS = ("words", "word_segments")
 _CONFIDENCES = ("probability", "confidence", "score")
@@ -101,9 +101,14 @@ class TranscriptBlock(Block):
         found = []
         for listed, covered in self._word_lists[:1]:
             mirror = Mirror(listed.words.text, covered)
+            field = next((key for entry in listed.entries for key in _CONFIDENCES if key in entry.value), "")
             for entry, start, end in zip(listed.entries, listed.words.starts, listed.words.ends, strict=True):
-                probability = next((entry.value[key] for key in _CONFIDENCES if key in entry.value), None)
-                if _is_number(probability) and 0 <= probability <= 1 and (span := mirror.span(start, end)):
+                probability = entry.value.get(field)
+                if (
+                    isinstance(probability, (float, int))
+                    and 0 <= probability <= 1
+                    and (span := mirror.span(start, end))
+                ):
                     found.append((*span, float(probability)))
         return found
 
@@ -117,7 +122,7 @@ class TranscriptBlock(Block):
     def place(self, offset: int) -> Place:
         number = self._segment_at(offset)
         string = self._segments[number].members["text"]
-        return self._index.place(string.character_offsets[offset - self._starts[number] + _indent(string.value)])
+        return self._index.place(string.character_offsets[offset - self._starts[number] + indent(string.value)])
 
     def can_hold(self, edit: Edit) -> bool:
         """A word cannot lie in two segments without moving their times."""
@@ -148,7 +153,7 @@ class TranscriptBlock(Block):
             removed = [Change(i, i, []) for i in range(change.first, change.last + 1)]
             for first, last, new in [change] if change.words else removed:
                 number = self._segment_at(words.starts[first])
-                shift = self._starts[number] - _indent(self._segments[number].value["text"])
+                shift = self._starts[number] - indent(self._segments[number].value["text"])
                 by_segment[number].append(Patch(words.starts[first] - shift, words.ends[last] - shift, " ".join(new)))
         for number, found in by_segment.items():
             string = self._segments[number].members["text"]
@@ -193,7 +198,7 @@ class TranscriptBlock(Block):
             ]
         written = model.value[model.field]
         for place, word in enumerate(words):
-            fields = {**shared, model.field: (space if place else written[: _indent(written)]) + word}
+            fields = {**shared, model.field: (space if place else written[: indent(written)]) + word}
             if times:
                 fields.update(start=times[place], end=times[place + 1])
             yield self._with_fields(model.array.items[model.place], fields)
@@ -218,10 +223,6 @@ def _with_changes(words: Words, edits: Iterable[Patch]) -> str:
     return text if words.text[-1:].isspace() else text.rstrip()
 
 
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip())
-
-
 def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15
 
@@ -233,7 +234,9 @@ def _has_list(node: Node, key: str) -> bool:
 def _is_break(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
     end, start = before.get("end"), after.get("start")
     paused = _is_number(end) and _is_number(start) and start - end > PAUSE_SECONDS
-    return paused or before.get("speaker") != after.get("speaker")
+    return (
+        paused or before.get("speaker") != after.get("speaker") or bool(before.get("words")) != bool(after.get("words"))
+    )
 
 
 def read_transcripts(lines: Iterable[str], source: str) -> Iterator[Block]:
