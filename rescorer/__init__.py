@@ -7,7 +7,15 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package costs no NumPy or numba.
 _HOMES = {
+    "Correction": "correction.results",
+    "Corrector": "correction.corrector",
+    "Edit": "correction.results",
+    "Lattice": "lattice.graph",
+    "apply_edits": "correction.results",
+    "correct": "correction.corrector",
     "CtcDecoder": "ctc.decoder",
+    "Glossary": "glossary.glossary",
+    "Term": "glossary.terms",
     "Hypothesis": "rescoring.hypotheses",
     "Rescorer": "rescoring.rescorer",
     "read_lattices": "formats.nbest_files",
@@ -30,14 +38,22 @@ _HOMES = {
     "wer": "evaluation.rates",
 }
 __all__ = [
+    "Correction",
+    "Corrector",
+    "Edit",
+    "Lattice",
+    "apply_edits",
+    "correct",
     "CtcDecoder",
     "Ensemble",
+    "Glossary",
     "Hypothesis",
     "NeuralModel",
     "NgramModel",
     "Rescorer",
     "RescorerError",
     "RescorerWarning",
+    "Term",
     "Weights",
     "apply_review",
     "cer",
@@ -54,6 +70,9 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from rescorer.correction.corrector import Corrector, correct
+    from rescorer.correction.results import Correction, Edit, apply_edits
+    from rescorer.lattice.graph import Lattice
     from rescorer.ctc.decoder import CtcDecoder
     from rescorer.errors import RescorerError, RescorerWarning
     from rescorer.evaluation.rates import cer, wer
@@ -61,6 +80,8 @@ if TYPE_CHECKING:
     from rescorer.formats.correcting import correct_file, correct_transcript, find_edits
     from rescorer.formats.nbest_files import read_lattices, write_lattice
     from rescorer.formats.reviewing.applying import apply_review
+    from rescorer.glossary.glossary import Glossary
+    from rescorer.glossary.terms import Term
     from rescorer.lm.ensemble import Ensemble
     from rescorer.lm.generation import generate, predict
     from rescorer.lm.neural import NeuralModel
