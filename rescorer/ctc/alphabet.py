@@ -52,9 +52,9 @@ class Alphabet:
 
 def _blank_column(names: list[str], blank: int | str | None) -> int:
     if isinstance(blank, Integral):
-        if not -len(names) <= blank <= len(names):  # type: ignore[operator]
+        if not -len(names) <= blank <= len(names):
             raise InputError(f"blank is {blank}, but there are {len(names)} labels")
-        return int(blank) if blank >= 0 else int(blank) + len(names)  # type: ignore[operator]
+        return int(blank) if blank >= 0 else int(blank) + len(names)
     found = [
         place for place, name in enumerate(names) if (name.lower() in _BLANK_NAMES if blank is None else name == blank)
     ]

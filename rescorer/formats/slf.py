@@ -15,6 +15,7 @@ import numpy as np
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats.output import text_output
+from rescorer.kernels import Array
 from rescorer.lattice.graph import MAX_ARCS, Lattice
 from rescorer.rescoring.hypotheses import as_score
 
@@ -149,15 +150,15 @@ class _Draft:
     def _setting(self, name: str, default: float) -> float:
         return as_score(self.header.get(name, default), name)
 
-    def _natural_logs(self) -> np.ndarray:
+    def _natural_logs(self) -> Array:
         scores, base = np.array(self.scores).reshape(-1, 3), self._setting("base", math.e)
         if base < 0 or base == 1 or (base == 0 and (scores < 0).any()):
             raise InputError(f"scores cannot have base={base:g}")
         with np.errstate(divide="ignore"):
             logs = scores * math.log(base) if base else np.log(scores)
-        return np.nan_to_num(logs, nan=0.0, neginf=-1e20, posinf=1e20)
+        return np.asarray(np.nan_to_num(logs, nan=0.0, neginf=-1e20, posinf=1e20))
 
-    def _features(self, scores: np.ndarray, is_word: np.ndarray, scale: float | None) -> dict[str, np.ndarray]:
+    def _features(self, scores: Array, is_word: Array, scale: float | None) -> dict[str, Array]:
         acoustic, language, pronunciation = scores.T
         usual = _POCKETSPHINX_LM_SCALE if self.pocketsphinx else 1.0 if language.any() else 1 / USUAL_ACOUSTIC_SCALE
         lm_scale = self._setting("lmscale", usual)

@@ -123,7 +123,7 @@ def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:
     if isinstance(item, str):
         text, score, features = item, None, {}
     elif isinstance(item, tuple | list) and len(item) == 2:
-        text, score, features = *item, {}
+        text, score, features = item[0], item[1], {}
     elif isinstance(item, Hypothesis):
         text, score, features = item.text, item.score, item.features
     elif isinstance(item, Mapping):

@@ -54,7 +54,7 @@ def default_passes(task: str) -> Passes:
 def in_doubt(scores: Array) -> Array:
     """The rows that go on to the neural pass, best first."""
     order = np.argsort(-scores, kind="stable")[:MOST_IN_DOUBT]
-    return order[scores[order] >= scores[order[:1]] - DOUBT_MARGIN]  # type: ignore[no-any-return]
+    return order[scores[order] >= scores[order[:1]] - DOUBT_MARGIN]
 
 
 def neural_features(

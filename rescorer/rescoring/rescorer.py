@@ -88,7 +88,7 @@ class Rescorer(Ranker):
 
     @cached_property
     def _old_features(self) -> TextFeatures | None:
-        return self.old_lm and TextFeatures(self.old_lm)
+        return None if self.old_lm is None else TextFeatures(self.old_lm)
 
     def _prepare(self, items: list[Any], contexts: list[str], tuning: bool = False) -> list[Prepared]:
         self._features.warn_of_mismatch(

@@ -30,7 +30,8 @@ class Choices:
 
     @property
     def starts(self) -> Array:
-        return np.cumsum(self.sizes) - self.sizes
+        starts: Array = np.cumsum(self.sizes) - self.sizes
+        return starts
 
     def select(self, wanted: Array) -> "Choices":
         """The lists where a boolean array is true."""
@@ -53,7 +54,7 @@ class Choices:
 
     def log_softmax(self, scores: Array) -> Array:
         shifted: Array = scores - self.over_list(np.maximum, scores)
-        return shifted - np.log(self.over_list(np.add, np.exp(shifted)))  # type: ignore[no-any-return]
+        return shifted - np.log(self.over_list(np.add, np.exp(shifted)))
 
 
 def fit_weights(choices: Choices, start: Array) -> Array:

@@ -1,0 +1,108 @@
+import contextlib
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rescorer import Weights
+from rescorer.cli.main import run
+from rescorer.errors import InputError
+from rescorer.formats.nbest import parse_kaldi_nbest, parse_moses
+
+WRONG, RIGHT = "THEIR IS A PROBLEM", "THERE IS A PROBLEM"
+MOSES = f"u ||| {WRONG} |0-3| ||| LM0= -4 tm: -1 -2 ||| -1\nu||| {RIGHT} ||| LM0= -3 tm: -2 -2 ||| -1.2 ||| 0-0\n"
+FILES = {
+    "lists.jsonl": {"": json.dumps({"id": "u", "hypotheses": [{"text": WRONG, "score": -1}, [RIGHT, -1.2]]})},
+    "moses.nbest": {"": MOSES},
+    "kaldi": {"text": f"u-2 {RIGHT}\nu-1 {WRONG}\n", "ac_cost": "u-1 100\nu-2 101\n", "lm_cost": "u-1 9\nu-2 9\n"},
+    "espnet": {
+        "1best_recog/text": f"u {WRONG}\n",
+        "1best_recog/score": "u tensor(-1., device='cuda:0')\n",
+        "2best_recog/text": f"u {RIGHT}\n",
+        "2best_recog/score": "u -1.2\n",
+    },
+}
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, files in FILES.items():
+        for inner, text in files.items():
+            (tmp_path / name / inner).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name / inner).write_text(text)
+    return lambda line: (run([*line.split(), "--fast"]), *capsys.readouterr())
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_layout_of_the_same_list_gives_the_same_choice(command, name):
+    status, out, _ = command(f"rescore -i {name}")
+    record = json.loads(out)
+    assert (status, record["id"], record["corrected"]) == (0, "u", RIGHT)
+    assert [(ranked["text"], ranked["index"]) for ranked in record["ranked"]] == [(RIGHT, 1), (WRONG, 0)]
+    assert command(f"rescore -i {name} --output-format trn")[1] == f"{RIGHT} (u)\n"
+
+
+def test_moses_features_and_kaldi_costs(command):
+    assert (
+        json.loads(command("rescore -i moses.nbest")[1])["ranked"][1]["features"].items()
+        >= {"tm_2": -2, "LM0": -4}.items()
+    )
+    features = json.loads(command("rescore -i kaldi --acoustic-scale 0.05")[1])["ranked"][1]["features"]
+    assert (features["first_pass"], features["old_lm"]) == (-14, -9)
+
+
+def test_bad_records_are_reported_and_kept_among_lists_and_templates(command, tmp_path):
+    lines = ['{"hypotheses": [], "x": 1.50}', '{"hypotheses": [7]}', "{oops", '{"template": "{Heavy|Big} rainfall"}']
+    (tmp_path / "mixed.jsonl").write_text("\r\n".join(lines), newline="")
+    status, out, err = command("rescore -i mixed.jsonl")
+    written = out.split("\r\n")
+    assert status == 1 and "mixed.jsonl:2: hypothesis 1" in err and "mixed.jsonl:3: not valid JSON" in err
+    assert written[:3] == ['{"hypotheses": [], "x": 1.50, "corrected": "", "ranked": []}', *lines[1:3]]
+    assert json.loads(written[3])["corrected"] == "Heavy rainfall"
+
+
+def test_mistakes_are_named_and_no_file_is_lost(command, tmp_path):
+    (tmp_path / "kaldi/lm_cost").write_text("u-1 9\n")
+    assert "text:1: 'u-2' is not in" in command("rescore -i kaldi -o out.jsonl")[2]
+    assert not (tmp_path / "out.jsonl").exists()
+    assert "would be overwritten" in command("rescore -i moses.nbest -o moses.nbest")[2]
+    (tmp_path / "prose.txt").write_text("Just a sentence.\n")
+    assert "rescorer correct" in command("rescore -i prose.txt")[2]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_tune_writes_weights_that_rescore_uses(command, tmp_path, name):
+    (tmp_path / "references").write_text(f"u {WRONG}\nother words\n")
+    status, out, err = command(f"tune -i {name} -r references -o weights.json")
+    assert status == 0 and "first pass" in out and "too few" in err
+    assert json.loads(command(f"rescore -i {name} --weights weights.json")[1])["corrected"] == WRONG
+
+
+def test_tune_names_a_missing_reference(command, tmp_path):
+    (tmp_path / "references.jsonl").write_text('{"id": "v", "reference": "a"}\n')
+    assert "no reference for 'u'" in command("tune -i espnet -r references.jsonl -o weights.json")[2]
+
+
+@pytest.mark.parametrize("source", ["pairs.jsonl", "pairs.csv", "typed.txt -r right.txt"])
+def test_tune_takes_plain_pairs(command, tmp_path, source):
+    (tmp_path / "pairs.jsonl").write_text('{"text": "I beleive you", "reference": "I believe you"}\n' * 10)
+    (tmp_path / "pairs.csv").write_text("text,reference\n" + "I beleive you,I believe you\n" * 10)
+    (tmp_path / "typed.txt").write_text("I beleive you\n" * 10)
+    (tmp_path / "right.txt").write_text("I believe you\n" * 10)
+    status, out, _ = command(f"tune -i {source} -o weights.json --json")
+    assert status == 0 and Weights.load("weights.json").task == "correction"
+    assert json.loads(out)["fitted"]["first_pass"] == pytest.approx(1 / 3, abs=1e-4)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from(["u-1", "u", "|||", " ", "\n", "lm:", "x=", "1e999", "-3", "²", "a=b", MOSES]), max_size=12
+    )
+)
+def test_odd_lines_raise_only_our_errors(parts):
+    for parse in (parse_moses, parse_kaldi_nbest):
+        with contextlib.suppress(InputError):
+            assert all(hypotheses for _, hypotheses in parse("".join(parts).splitlines(), "file"))
