@@ -11,7 +11,7 @@ from rescorer.cli import options
 from rescorer.cli.terminal import notice, progress_bar
 from rescorer.files import STANDARD_STREAM, open_output, read_lines
 from rescorer.formats.output import refuse_overwriting
-from rescorer.lm.training_options import SMOOTHINGS
+from rescorer.lm.training_options import MAX_CODE_BITS, SMOOTHINGS
 
 if TYPE_CHECKING:
     from rescorer.lm.ngram import NgramModel
@@ -44,10 +44,15 @@ def _all_of(*decorators: Callable[[options.Command], options.Command]) -> Callab
 
 _size_options = _all_of(
     click.option(
-        "--prune", type=float, metavar="SHARE", help="Drop n-grams worth less perplexity than this (try 1e-8)."
+        "--prune",
+        type=click.FloatRange(min=0),
+        metavar="SHARE",
+        help="Drop n-grams worth less perplexity than this (try 1e-8).",
     ),
-    click.option("--max-ngrams", type=int, metavar="N", help="Keep only the N most useful n-grams."),
-    click.option("--bits", type=int, metavar="N", help="Quantise values to N bits (try 8)."),
+    click.option("--max-ngrams", type=click.IntRange(min=1), metavar="N", help="Keep only the N most useful n-grams."),
+    click.option(
+        "--bits", type=click.IntRange(2, MAX_CODE_BITS), metavar="N", help="Quantise values to N bits (try 8)."
+    ),
     options.threads,
     options.encoding,
 )
@@ -67,7 +72,7 @@ _training_options = _all_of(
         help="Drop rarer n-grams: from bigrams up, or by order.",
     ),
     click.option("--max-words", type=int, metavar="N", help="Keep the N commonest words; others are <unk>."),
-    click.option("--memory", metavar="SIZE", help="Counts beyond this wait on disk (1G)."),
+    click.option("--memory", metavar="SIZE", help="Counts beyond this wait on disk (512M)."),
     click.option("--temp-dir", metavar="FOLDER", help="Where they wait."),
     _size_options,
 )

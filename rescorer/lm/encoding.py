@@ -25,6 +25,8 @@ _LONGEST_SHIFT = 64
 def encode_lines(tokenization: Tokenization, texts: Sequence[str]) -> bytearray:
     """A line for each text, with spaces between its tokens, and then `PADDING` spaces."""
     try:
+        if "\n" in texts[0]:  # as in lines from a file; any other newline is found by counting
+            texts = [str.replace(text, "\n", " ") for text in texts]
         encoded = bytearray("\n".join([*texts, _ENDING]), "utf-8", "replace")
     except TypeError:
         strange = next(text for text in texts if not isinstance(text, str))

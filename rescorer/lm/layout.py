@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.kernels import Array, read_only
-from rescorer.lm.lookup import EXACT_BITS, WORD_BITS, NgramTables
+from rescorer.lm.lookup import EXACT_BITS, SLOT_BITS, WORD_BITS, NgramTables
 from rescorer.lm.training_options import MAX_CODE_BITS, MAX_ORDER
 
 MAX_WORDS = 1 << WORD_BITS
@@ -80,6 +80,13 @@ def describe_levels(sizes: Sequence[LevelSize], order: int) -> tuple[Array, int]
         levels[depth] = tuple(fields[name] for name in _FIELDS)
         offset = records + 8 * (size.slots * width // 64 + 2)  # room for a load at the last field
     return levels, offset
+
+
+def is_state_of(sizes: Sequence[LevelSize], state: int) -> bool:
+    """Whether lookups from this state stay within the model."""
+    rest, word = divmod(state, 1 << WORD_BITS)
+    length, slot = divmod(rest, 1 << SLOT_BITS)
+    return 0 <= length < len(sizes) and word < sizes[0].slots and slot < sizes[length - 1].slots
 
 
 def open_tables(cells: Array, sizes: Sequence[LevelSize]) -> NgramTables:

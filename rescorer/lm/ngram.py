@@ -15,7 +15,7 @@ from rescorer.errors import InputError, ModelError, RescorerWarning
 from rescorer.files import PathArg
 from rescorer.kernels import Array
 from rescorer.lm.encoding import encode_lines
-from rescorer.lm.layout import LevelSize, open_tables
+from rescorer.lm.layout import LevelSize, is_state_of, open_tables
 from rescorer.lm.lookup import EXACT_BITS
 from rescorer.lm.ngram_files import StoredModel, read_model, write_model
 from rescorer.lm.scores import Perplexity, WordScore
@@ -90,7 +90,7 @@ class NgramModel:
         min_count: int | Sequence[int] = 1,
         max_words: int | None = None,
         bits: int | None = None,
-        memory: int | str = "1G",
+        memory: int | str = "512M",
         temp_dir: PathArg | None = None,
         threads: int | None = None,
     ) -> "NgramModel":
@@ -252,18 +252,23 @@ class NgramModel:
     def next_state(self, state: int, word_id: int) -> int:
         if not 0 <= word_id < len(self.vocabulary):
             raise InputError(f"there is no word with id {word_id}")
-        return walk(self.tables, state, np.array([word_id], np.int32))
+        return walk(self.tables, self._checked(state), np.array([word_id], np.int32))
 
     def next_logprobs(self, state: int) -> Array:
         """By id, the log probability of each word after a state of this model. <s> is never next: it gets -inf."""
         logprobs = np.empty(len(self.vocabulary))
-        score_every_word(self.tables, state, logprobs)
+        score_every_word(self.tables, self._checked(state), logprobs)
         logprobs[START] = -np.inf
         return logprobs
 
     def unigram_logprobs(self) -> Array:
         """By id, the log probability of each word without context."""
         return self.next_logprobs(0)
+
+    def _checked(self, state: int) -> int:
+        if not is_state_of(self._stored.sizes, state):
+            raise InputError(f"{state} is not a state of this model")
+        return state
 
     def _require_probabilities(self, purpose: str) -> None:
         if self.smoothing == "stupid-backoff":

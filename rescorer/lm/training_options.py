@@ -44,7 +44,7 @@ class TrainingOptions:
     min_count: int | Sequence[int] = 1
     max_words: int | None = None
     bits: int | None = None
-    memory: int | str = "1G"
+    memory: int | str = "512M"
     temp_dir: PathArg | None = None
     threads: int | None = None
 
@@ -69,7 +69,7 @@ class TrainingOptions:
         counts = self.min_count_by_order
         if len(counts) != self.order or min(counts) < 1 or counts[1:] != sorted(counts[1:]):
             raise InputError("min_count takes a number from 1 up for each order at most, none below the one before")
-        if self.temp_dir is not None and not os.path.isdir(self.temp_dir):
+        if self.temp_dir is not None and not os.path.isdir(os.path.expanduser(self.temp_dir)):
             raise InputError.at(self.temp_dir, None, "is not a folder")
         check_bits(self.bits)
         if self.memory_bytes < 1024:

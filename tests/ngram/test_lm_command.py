@@ -83,7 +83,7 @@ def test_convert_mix_and_adapt(lm, unseen):
         (["train", "base.bin", "-o", "new.bin"], "this is not utf-8"),
         (["train", "train.txt", "-o", "train.txt"], "would be overwritten"),
         (["train", "train.txt", "-o", "absent/new.bin"], "cannot be written"),
-        (["train", "train.txt", "-o", "new.bin", "--prune", "-1"], "at least 0"),
+        (["train", "train.txt", "-o", "new.bin", "--max-ngrams", "5"], "max_ngrams at least"),
         (["convert", "train.txt", "new.bin"], "train.txt: not a language model"),
         (["perplexity", "--lm", "base.bin"], "no text"),
     ],

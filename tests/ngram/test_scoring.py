@@ -48,6 +48,11 @@ def test_states_forget_words_that_cannot_matter(model):
     assert model.state_after("w5 zebra w1") == model.state_after("yak w1") != model.state_after("w1")
 
 
+def test_a_state_of_another_model_is_refused(model):
+    with pytest.raises(InputError, match="not a state"):
+        model.next_logprobs(NgramModel.builtin().state_after("one of the"))
+
+
 def test_a_context_is_the_opening_of_the_sentence(model, corpus):
     context, texts = " ".join(corpus[:3]), corpus[3:300]
     whole = model.score([f"{context} {text}" for text in texts])

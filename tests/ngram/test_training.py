@@ -7,7 +7,7 @@ import pytest
 from rescorer import NgramModel
 from rescorer.errors import InputError, LimitError
 from rescorer.lm.building import corpus as corpus_module
-from rescorer.lm.building import counting, packing
+from rescorer.lm.building import spool
 
 pytestmark = pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
 
@@ -15,9 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr(corpus_module, "_IDS_AT_ONCE", 101)
-    monkeypatch.setattr(counting, "_RUN_IDS", 5000)
-    monkeypatch.setattr(counting, "_PART_TOKENS", 700)
-    monkeypatch.setattr(packing, "_BUCKET_KEYS", 300)
+    monkeypatch.setattr(spool, "_BUCKET_ROWS", 400)
+    monkeypatch.setattr(spool, "_LEAST_SHARED_ROWS", 1)
 
 
 @pytest.mark.parametrize("options", [{}, {"min_count": (1, 1, 2, 3)}, {"smoothing": "good-turing", "bits": 6}])

@@ -63,7 +63,7 @@ def _number(block: Array, start: int, end: int) -> float:
         exponent += sign * power
         if place == first:
             return np.nan
-    value *= _POWERS[int(min(max(exponent, -300.0), 300.0)) + 300]
+    value *= float(_POWERS[int(min(max(exponent, -300.0), 300.0)) + 300])
     if place != end or value > 1e37:
         return np.nan
     return -value if negative else value

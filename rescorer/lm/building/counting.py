@@ -4,7 +4,7 @@ A part holds the n-grams whose last word but one lies in some range. An n-gram s
 extensions to the left, and every other n-gram of its context, which is all that smoothing relates it to.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rescorer.kernels import Array
 from rescorer.lm.building.corpus import Corpus
 from rescorer.lm.building.key_index import KeyIndex
-from rescorer.lm.building.spool import MAX_BUCKETS, Kept, Parcel, Spool, gather_bucket, group_by_bucket
+from rescorer.lm.building.spool import Kept, Parcel, Spool, bucket_rows, group_by_bucket, stream_bucket
 from rescorer.lm.vocabulary import END, START
 from rescorer.threads import map_in_order
 
 TALLIED_COUNTS = 8
-_PART_TOKENS = 1 << 18  # small enough for a part's indexes to stay in the cache
-_RUN_IDS = 1 << 22
 
 
 class CountedLevel(NamedTuple):
@@ -58,7 +56,7 @@ def count_ngrams(
         left_words = np.zeros(len(word_counts))
 
         def count(part: int) -> tuple[list[CountedLevel], Array]:
-            return _count_part(next(gather_bucket(parcels, part)), min_counts, continuations, spool)
+            return _count_part(stream_bucket(parcels, part), min_counts, continuations, spool)
 
         for levels, part_tallies in map_in_order(count, range(part_count), threads):
             parts.append(levels)
@@ -75,8 +73,8 @@ def _distribute(
     """Send each token, with the tokens before it, to its part."""
     sizes = word_counts.copy()
     sizes[[START, END]] = sizes[[END, START]]
-    before = np.cumsum(sizes) - sizes
-    _, part_of = np.unique(before // max(_PART_TOKENS, sizes.sum() / (MAX_BUCKETS - 1)), return_inverse=True)
+    before, rows = np.cumsum(sizes) - sizes, bucket_rows(sizes.sum())
+    _, part_of = np.unique(before // rows, return_inverse=True)
     part_count = int(part_of[-1]) + 1
     part_of[END] = part_count  # nothing is predicted from the end of a sentence, and this bucket is never read
 
@@ -86,37 +84,43 @@ def _distribute(
             spool, part_of.take(ids[order - 2 : -1]), part_count + 1, sliding_window_view(ids, order)
         )[0]
 
-    runs = (run for run in corpus.runs(_RUN_IDS // order, order - 1) if len(run) >= order)
+    runs = (run for run in corpus.runs(rows * 8 // (order + 1) + 1, order - 1) if len(run) >= order)
     return list(map_in_order(send, runs, threads)), part_count
 
 
 def _count_part(
-    rows: Array, min_counts: Sequence[int], continuations: bool, spool: Spool
+    pieces: Iterable[Array], min_counts: Sequence[int], continuations: bool, spool: Spool
 ) -> tuple[list[CountedLevel], Array]:
-    order = len(min_counts)
+    order, keep = len(min_counts), spool.keep
+    links, raw_counts = _raw_counts(pieces, order)
     levels: list[CountedLevel] = []
-    tallies = np.zeros((order, TALLIED_COUNTS), np.int64)
-    numbers, alive = rows[:, -1], np.arange(len(rows))
-    contexts = counts = first_words = np.empty(0, np.int32)
-    finished = []
-    for depth in range(1, order):
-        index, words = KeyIndex(), rows[:, -1 - depth][alive]
-        numbers = index.add(numbers, words)
-        suffixes, first_words = index.pairs()
-        if continuations and depth > 1:
-            extensions = np.bincount(suffixes, minlength=len(counts))
-            np.copyto(counts, extensions, casting="unsafe", where=extensions > 0)
+    tallies, contexts = np.zeros((order, TALLIED_COUNTS), np.int64), np.empty(0, np.int32)
+    for depth, ((suffixes, first_words), counts) in enumerate(zip(links, raw_counts, strict=True), 1):
+        frequent = keep(counts >= min_counts[depth]) if min_counts[depth] > 1 else None
+        if continuations and depth + 1 < order:
+            extensions = np.bincount(links[depth][0], minlength=len(counts))
+            counts = np.where(extensions > 0, extensions, counts)
         contexts = KeyIndex().add(contexts.take(suffixes) if depth > 1 else np.zeros_like(suffixes), first_words)
-        counts = np.bincount(numbers, minlength=len(suffixes)).astype(np.int32)
-        frequent = spool.keep(counts >= min_counts[depth]) if min_counts[depth] > 1 else None
-        finished.append((spool.keep(suffixes), spool.keep(first_words), spool.keep(contexts), counts, frequent))
-        if depth + 1 < order:
-            goes_on = words != START
-            numbers, alive = numbers[goes_on], alive[goes_on]
-    for depth, (*links, counts, frequent) in enumerate(finished, 1):
         tallies[depth] = _tally(counts)
-        levels.append(CountedLevel(links[0], links[1], links[2], spool.keep(counts), frequent))
+        counts = counts.astype(np.int32) if counts.max(initial=0) < 1 << 31 else counts
+        levels.append(CountedLevel(keep(suffixes), keep(first_words), keep(contexts), keep(counts), frequent))
     return levels, tallies
+
+
+def _raw_counts(pieces: Iterable[Array], order: int) -> tuple[list[tuple[Array, Array]], list[Array]]:
+    """From bigrams up: each n-gram's suffix and first word, and how often it ends one of the rows."""
+    indexes, counts = [KeyIndex() for _ in range(order - 1)], [np.zeros(0, np.int64)] * (order - 1)
+    for rows in pieces:
+        numbers, alive = rows[:, -1], np.arange(len(rows))
+        for depth, index in enumerate(indexes):
+            words = rows[:, -2 - depth][alive]
+            numbers = index.add(numbers, words)
+            earlier, counts[depth] = counts[depth], np.bincount(numbers, minlength=len(index))
+            counts[depth][: len(earlier)] += earlier
+            if index is not indexes[-1]:
+                goes_on = words != START
+                numbers, alive = numbers[goes_on], alive[goes_on]
+    return [index.pairs() for index in indexes], counts
 
 
 def _tally(counts: Array) -> Array:

@@ -74,7 +74,7 @@ def _estimate_part(
     lower_contexts = np.zeros(len(lower), np.int32)
     renumbered: tuple[Array, Array] | None = None  # the n-grams and contexts one order down, after pruning
     for depth, level in enumerate(levels, 1):
-        suffixes, words, contexts, counts = (column.read() for column in level[:4])  # type: ignore[union-attr]
+        suffixes, words, contexts, counts = (column.read() for column in level[:4])
         kept = None if level.frequent is None else level.frequent.read()
         totals = np.bincount(contexts, counts)
         longest = depth == len(levels) or words == START

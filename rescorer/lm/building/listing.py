@@ -26,11 +26,11 @@ class Listing:
     def __init__(self, words: int, order: int) -> None:
         self._indexes = [KeyIndex() for _ in range(order)]
         nothing = [np.empty(0, np.int32)] * (order - 1)
-        self.first_words = [np.arange(words, dtype=np.int32), *nothing]
-        self.suffixes = [np.zeros(words, np.int32), *nothing]
-        self.prefixes = [np.zeros(words, np.int32), *nothing]
-        self.logprobs = [np.full(len(level), np.nan, np.float32) for level in self.first_words]
-        self.backoffs = [np.zeros(len(level), np.float32) for level in self.first_words]
+        self.first_words: list[Array] = [np.arange(words, dtype=np.int32), *nothing]
+        self.suffixes: list[Array] = [np.zeros(words, np.int32), *nothing]
+        self.prefixes: list[Array] = [np.zeros(words, np.int32), *nothing]
+        self.logprobs: list[Array] = [np.full(len(level), np.nan, np.float32) for level in self.first_words]
+        self.backoffs: list[Array] = [np.zeros(len(level), np.float32) for level in self.first_words]
 
     @property
     def order(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from rescorer.errors import LimitError
 from rescorer.kernels import Array, kernel
 from rescorer.lm.building.quantization import fit_codebook, nearest_codes
-from rescorer.lm.building.spool import MAX_BUCKETS, Kept, Parcel, Spool, gather_bucket, group_by_bucket
+from rescorer.lm.building.spool import Kept, Parcel, Spool, bucket_rows, gather_bucket, group_by_bucket
 from rescorer.lm.layout import MAX_SLOTS, LevelSize, describe_levels, key_bits
 from rescorer.lm.lookup import EXACT_BITS
 from rescorer.lm.training_options import check_bits
@@ -19,7 +19,6 @@ from rescorer.threads import map_in_order
 
 # The share of slots in use. Fuller tables are smaller and slower, and size is why a model is quantised.
 _EXACT_LOAD, _QUANTIZED_LOAD = 0.7, 0.8
-_BUCKET_KEYS = 1 << 18
 _SAMPLE = 1 << 20
 
 
@@ -52,7 +51,7 @@ class Packer:
         self._order, self._bits, self._spool, self._threads = order, bits or EXACT_BITS, spool, threads
         self._sizes: list[LevelSize] = []
         self._in_memory = int(min(spool.budget / 4, 1 << 62))
-        self._cells = SpooledTemporaryFile(self._in_memory, dir=spool.folder)  # type: ignore[type-var]  # noqa: SIM115
+        self._cells = SpooledTemporaryFile(self._in_memory, dir=spool.folder)  # noqa: SIM115
 
     def add_unigrams(self, logprobs: Array, backoffs: Array) -> None:
         """A word that is no context has a back-off of NaN."""
@@ -74,7 +73,7 @@ class Packer:
         bits = key_bits(self._sizes[0].slots, self._sizes[-1].slots)
         span = -(-(1 << bits) // homes)
         level = describe_levels([*self._sizes, LevelSize(0, 0, span, 0, EXACT_BITS)], self._order)[0][-1]
-        bucket_bits = min((ngrams // _BUCKET_KEYS).bit_length(), MAX_BUCKETS.bit_length() - 1, bits)
+        bucket_bits = min((ngrams // bucket_rows(ngrams)).bit_length(), bits)
         buckets, shift, keep = 1 << bucket_bits, bits - bucket_bits, self._spool.keep
 
         def send(entries: Entries) -> _Sent:
@@ -93,7 +92,8 @@ class Packer:
         del sent
 
         def sort(bucket: int) -> tuple[Array, Array, Array, Array]:
-            return _sort_bucket(*gather_bucket(parcels[0], bucket), *gather_bucket(parcels[1], bucket), shift)  # type: ignore[call-arg]
+            (keys, logprobs), (context_keys, backoffs) = (gather_bucket(kind, bucket) for kind in parcels)
+            return _sort_bucket(keys, logprobs, context_keys, backoffs, shift)
 
         placed, replies, free, largest_tag = [], [], 0, 0
         for keys, values, *ranks in map_in_order(sort, range(buckets), self._threads):
@@ -138,7 +138,8 @@ class Packer:
             codes = values.view(np.uint32)
             if codebooks:
                 codes = np.stack([nearest_codes(book, values[:, i]) for i, book in enumerate(codebooks)], axis=1)
-            return _pack_records(bucket.slots.read(), bucket.tags.read(), codes, values, *size[3:], width)  # type: ignore[call-arg]
+            slots, tags = bucket.slots.read(), bucket.tags.read()
+            return _pack_records(slots, tags, codes, values, size.tag_bits, size.value_bits, width)
 
         # Neighbouring buckets can share a 64-bit word, so the last one is held back.
         written, held = 0, np.zeros(1, np.uint64)

@@ -1,5 +1,6 @@
 """Arrays that wait between passes: in memory up to a budget, and in temporary files beyond it."""
 
+import math
 import os
 import weakref
 from collections.abc import Iterator, Sequence
@@ -14,14 +15,15 @@ import numpy as np
 from rescorer.files import PathArg
 from rescorer.kernels import Array
 
-MAX_BUCKETS = 1024
+_BUCKET_ROWS = 1 << 18  # few enough to be worked on in the cache
+_LEAST_SHARED_ROWS = 1 << 12
 
 
 class Spool:
     """A context manager, which removes its files on leaving. `budget` is in bytes."""
 
     def __init__(self, budget: float = float("inf"), folder: PathArg | None = None) -> None:
-        self.budget, self.folder = budget, folder
+        self.budget, self.folder = budget, None if folder is None else os.path.expanduser(folder)
         self._used, self._lock, self._names = 0, RLock(), count()
         self._files: TemporaryDirectory[str] | None = None
 
@@ -86,6 +88,11 @@ class Parcel(NamedTuple):
     bounds: Array
 
 
+def bucket_rows(rows: float) -> int:
+    """How many rows to put in a bucket or parcel. Each parcel is read for each bucket, which must not get quadratic."""
+    return max(_BUCKET_ROWS, math.isqrt(int(rows) * _LEAST_SHARED_ROWS))
+
+
 def group_by_bucket(spool: Spool, buckets: Array, bucket_count: int, *columns: Array) -> tuple[Parcel, Array]:
     """The parcel of some rows, and where each of its rows came from."""
     order = np.argsort(buckets.astype(np.uint8 if bucket_count <= 256 else np.uint16), kind="stable")
@@ -97,3 +104,15 @@ def gather_bucket(parcels: Sequence[Parcel], bucket: int) -> Iterator[Array]:
     """Each column of one bucket, from every parcel in turn."""
     for column in range(len(parcels[0].columns)):
         yield np.concatenate([parcel.columns[column].read(*parcel.bounds[bucket : bucket + 2]) for parcel in parcels])
+
+
+def stream_bucket(parcels: Sequence[Parcel], bucket: int) -> Iterator[Array]:
+    """The first column of one bucket, in pieces of bounded size."""
+    waiting: list[Array] = []
+    rows = 0
+    for parcel in parcels:
+        waiting.append(parcel.columns[0].read(*parcel.bounds[bucket : bucket + 2]))
+        rows += len(waiting[-1])
+        if rows >= 2 * _BUCKET_ROWS or parcel is parcels[-1]:
+            yield np.concatenate(waiting)
+            waiting, rows = [], 0

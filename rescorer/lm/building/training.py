@@ -19,13 +19,14 @@ from rescorer.lm.vocabulary import END, MARKERS, START, Vocabulary
 
 MAX_HELD_OUT_LINES = 10_000
 _MAX_HELD_OUT_CHARACTERS = 2_000_000
-_SPOOL_SHARE = 0.3  # of the memory limit; the rest is for the interpreter and the parts being worked on
+_WORKING_BYTES = 350 << 20  # for the interpreter, the vocabulary and the parts in hand
 
 
 def train(
     lines: Iterable[str], held_out: Iterable[str] | None, options: TrainingOptions
 ) -> tuple[Vocabulary, Array, list[LevelSize]]:
-    with Spool(options.memory_bytes * _SPOOL_SHARE, options.temp_dir) as spool:
+    # Only half of what is left is used, since freed memory does not all go back to the system.
+    with Spool(max((options.memory_bytes - _WORKING_BYTES) / 2, options.memory_bytes / 32), options.temp_dir) as spool:
         corpus = Corpus(Tokenization.named(options.tokens), spool)
         if options.smoothing == "interpolated":
             estimator = _read_and_fit_weights(corpus, lines, held_out, options, spool)
