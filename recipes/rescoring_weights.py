@@ -95,7 +95,7 @@ def fit_ctc(data: Path, cache: Path) -> None:
     fast = START | {"ngram": 0.4, "words": 0.0}
     for _ in range(2):  # the second search is made with the first one's weights
         decoder = CtcDecoder(labels, weights=Weights("ctc", fast))
-        lists, contexts = decoder.lists_to_tune(stored.values())
+        lists, _, contexts = decoder.tuning_lists(stored.values())
         errors = [errors_of(listed, reference_of[name]) for listed, name in zip(lists, stored, strict=True)]
         fast = fit_in_range(lists, errors, fast)
     save("ctc", fast, fit_in_range(*doubtful(lists, errors, contexts, fast), fast | {"ngram": 0.15, "neural": 0.25}))

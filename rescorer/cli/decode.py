@@ -1,7 +1,7 @@
 """`rescorer decode`."""
 
+from collections import deque
 from collections.abc import Iterator
-from itertools import tee
 from typing import Any
 
 import click
@@ -50,13 +50,22 @@ def command(
     refuse_overwriting([input_path, labels, recordings, *models], [output_path])
     recording_of = speech_options.recording_finder(recordings, encoding)
     decoder = CtcDecoder(read_labels(labels, encoding), nbest=nbest or 10, **settings)
-    for_frames, for_recordings, for_output = tee(checked_frames(input_path, decoder), 3)
-    stream = decoder.decode_stream(
-        (frames for _, frames in for_frames), (recording_of(name) for name, _ in for_recordings)
-    )
+    waiting: deque[str] = deque()  # names alone, so that frames are freed once searched
+    recording_ids: deque[str | None] = deque()
+
+    def frames() -> Iterator[Array]:
+        for name, matrix in checked_frames(input_path, decoder):
+            waiting.append(name)
+            recording_ids.append(recording_of(name))
+            yield matrix
+
+    def ids() -> Iterator[str | None]:
+        while recording_ids:
+            yield recording_ids.popleft()
+
     with text_output(output_path, encoding, is_json=output_layout == "jsonl") as write:
-        for ranked, (name, _) in progress(zip(stream, for_output, strict=True), "utterances"):
-            write(ranked_line(name, ranked, output_layout, seconds=frame_seconds))
+        for ranked in progress(decoder.decode_stream(frames(), ids()), "utterances"):
+            write(ranked_line(waiting.popleft(), ranked, output_layout, seconds=frame_seconds))
 
 
 def checked_frames(path: str, decoder: CtcDecoder) -> Iterator[tuple[str, Array]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,16 +20,16 @@ from rescorer.glossary.glossary import GlossaryOption
 from rescorer.kernels import Array
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel
-from rescorer.rescoring.base import Prepared, Ranker
+from rescorer.rescoring.base import Ranker, Source
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
-from rescorer.rescoring.ranking import Passes, default_passes
+from rescorer.rescoring.ranking import Passes, other_settings
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for
 
 MAX_BEAM = 10_000
 # Nats below the best prefix at which others are dropped, at the default beam and language model weight.
-FAST_MARGIN, NEURAL_MARGIN = 10.0, 16.0
-READINGS = 60  # for the neural pass and for tuning to choose from
+FAST_MARGIN, WIDE_MARGIN = 10.0, 16.0
+FAST_READINGS, READINGS = 10, 60  # the neural pass and tuning need more texts to choose from
 
 
 class CtcDecoder(Ranker):
@@ -39,8 +39,6 @@ class CtcDecoder(Ranker):
     one named like `<pad>` or `<blank>`, or else a column after the last label. `kind` says whether frames are
     "logits", "log_probs" or "probs", which is otherwise worked out. Each result has up to `nbest` hypotheses.
     """
-
-    _BLOCK_SIZE = 64
 
     def __init__(
         self,
@@ -68,7 +66,7 @@ class CtcDecoder(Ranker):
 
     def decode(self, frames: ArrayLike, context: str | None = None) -> list[Hypothesis]:
         """The best texts for a (frames, labels) matrix, best first. The first has `words` with their frames."""
-        return self._rank_one(self._prepare, (None, frames), context)
+        return self._rank_one(self._source(frames, [self._language]), context)
 
     def decode_batch(
         self, frames_list: Iterable[ArrayLike], recordings: Iterable[Hashable] | None = None
@@ -80,7 +78,7 @@ class CtcDecoder(Ranker):
         self, frames_list: Iterable[ArrayLike], recordings: Iterable[Hashable] | None = None
     ) -> Iterator[list[Hypothesis]]:
         """`decode_batch`, lazily and in bounded memory."""
-        return self._rank_stream(self._prepare, enumerate(frames_list, 1), recordings)
+        return self._rank_stream(frames_list, recordings)
 
     def tune(
         self,
@@ -89,15 +87,11 @@ class CtcDecoder(Ranker):
         recordings: Iterable[Hashable] | None = None,
     ) -> Weights:
         """The weights with the fewest word errors, never more than without language models. See their `report`."""
-        passes = self._passes
-        # Searches under other weights give weights far from the present ones some texts to choose.
-        others = [{"first_pass": 1.0}, *({**passes.fast, "first_pass": weight} for weight in (0.6, 2.0))]
-        prepare = partial(self._prepare, others=[self._language_for(weights) for weights in others])
-        return self._tune("ctc", prepare, enumerate(frames_list, 1), references, recordings)
+        return self._tune("ctc", list(frames_list), references, recordings)
 
     @cached_property
     def _passes(self) -> Passes:
-        return default_passes("ctc") if self.weights is None else Passes.of(self.weights)
+        return self._untuned("ctc") if self.weights is None else Passes.of(self.weights)
 
     @cached_property
     def _pieces(self) -> Pieces:
@@ -108,37 +102,35 @@ class CtcDecoder(Ranker):
         return self._language_for(self._passes.fast)
 
     def _language_for(self, weights: Mapping[str, float]) -> tuple[Language, Fusion]:
-        if (acoustic := weights.get("first_pass", 0.0)) <= 0:
-            raise InputError("the weight of 'first_pass', the acoustic score, must be above 0")
-        relative = {name: weight / acoustic for name, weight in weights.items()}
+        if weights.get("first_pass", 0.0) <= 0:  # such weights can rank texts, but not guide a search
+            weights = self._untuned("ctc").fast
+        relative = {name: weight / weights["first_pass"] for name, weight in weights.items()}
         return language_of(self._features, word_lexicon(self._features), relative)
 
-    def _prepare(
-        self, items: list[Any], contexts: list[str], others: Iterable[tuple[Language, Fusion]] = ()
-    ) -> list[Prepared]:
+    def _sources(self, items: Iterable[Any], tuning: bool = False) -> Iterator[Source]:
+        others = [self._language_for(weights) for weights in other_settings(self._passes.fast) if tuning]
         searches = [self._language, *others]
-        count = max(self.nbest or 1, READINGS if self.neural or others else 10)
-        lists = list(map_in_order(partial(self._readings, searches, count), items, self.threads))
-        self._features.warn_of_mismatch(listed.texts[0] for listed in lists[:20])
-        for listed, context in zip(lists, contexts, strict=True):
-            self._features.add_to(listed, context)
-        return [(listed, self._passes) for listed in lists]
 
-    def _readings(
-        self, searches: list[tuple[Language, Fusion]], count: int, item: tuple[int | None, ArrayLike]
-    ) -> HypothesisList:
-        number, given = item
-        try:
-            frames = log_probabilities(given, self.alphabet, self.kind)
-        except InputError as error:
-            raise error if number is None else type(error)(f"utterance {number}: {error}") from None
-        margin = (NEURAL_MARGIN if self.neural else FAST_MARGIN) + 2 * max(math.log2(self.beam / 100), 0)
+        def source(job: tuple[int, ArrayLike]) -> Source:
+            try:
+                return self._source(job[1], searches)
+            except InputError as error:
+                raise type(error)(f"utterance {job[0]}: {error}") from None
+
+        return map_in_order(source, enumerate(items, 1), self.threads)
+
+    def _source(self, given: ArrayLike, searches: list[tuple[Language, Fusion]]) -> Source:
+        frames = log_probabilities(given, self.alphabet, self.kind)
+        is_wide = self.neural is not None or len(searches) > 1
+        count = max(self.nbest or 1, READINGS if is_wide else FAST_READINGS)
+        margin = (WIDE_MARGIN if is_wide else FAST_MARGIN) + 2 * max(math.log2(self.beam / 100), 0)
         found: dict[str, tuple[float, Array]] = {}
         for language, fusion in searches:
             pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0))
             ends, trail = search(frames, self._pieces, language, fusion, pruning)
             text, acoustic, first_word, times = best_readings(ends, trail, frames, self._pieces, count, pruning.margin)
-            for reading, score, first in zip(text.tobytes().decode().split("\n"), acoustic, first_word, strict=False):
+            texts = text.tobytes().decode().split("\n")
+            for reading, score, first in zip(texts, acoustic.tolist(), first_word.tolist(), strict=False):
                 found.setdefault(reading, (score, times[first : first + reading.count(" ") + 1]))
         scores, spans = zip(*found.values(), strict=True)
-        return HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=list(spans))
+        return HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=list(spans)), self._passes

@@ -1,6 +1,8 @@
 """What `Rescorer` and `CtcDecoder` share: their models, and the way from lists to results."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -11,18 +13,14 @@ from rescorer.lm.neural import NeuralOption, neural_for
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
-from rescorer.rescoring.ranking import CONTEXT_CHARACTERS, Passes, rank, results, with_context
+from rescorer.rescoring.ranking import CONTEXT_CHARACTERS, Passes, default_passes, rank, results, with_context
 from rescorer.threads import thread_count
 from rescorer.weights import Weights
 
-Prepared: TypeAlias = tuple[HypothesisList, Passes]
-# Turns a batch of inputs and their contexts into lists with all features but the neural one.
-Prepare: TypeAlias = Callable[[list[Any], list[str]], Sequence[Prepared]]
+Source: TypeAlias = tuple[HypothesisList, Passes]  # a list with the first pass's features, and the weights for it
 
 
-class Ranker:
-    _BLOCK_SIZE = 256  # utterances read ahead
-
+class Ranker(ABC):
     def __init__(
         self,
         fast: bool,
@@ -37,12 +35,32 @@ class Ranker:
         thread_count(threads)
         if nbest is not None and nbest < 1:
             raise InputError(f"nbest must be at least 1, not {nbest}")
-        self.glossary = glossary_for(glossary)
-        self.lm, self.weights, self.nbest, self.mbr, self.threads = ngram_for(lm), weights, nbest, mbr, threads
+        self.glossary, self.lm, self.weights = glossary_for(glossary), ngram_for(lm), weights
+        self.nbest, self.mbr, self.threads = nbest, mbr, threads
         self.neural = neural_for(neural, fast, threads)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def tuning_lists(
+        self, items: Iterable[Any], recordings: Iterable[Hashable] | None = None
+    ) -> tuple[Sequence[HypothesisList], Sequence[Passes], Sequence[str]]:
+        """What weights are fitted on: lists with all but the neural feature, their present weights, and contexts."""
+
+        def work(sources: list[Source], contexts: list[str]) -> Iterator[tuple[tuple[Any, ...], str]]:
+            for listed, (_, passes), context in zip(self._describe(sources, contexts), sources, contexts, strict=True):
+                best = listed.texts[listed.scores(passes.fast).argmax()] if listed.texts else ""
+                yield (listed, passes, context), best
+
+        lists, weights, contexts = zip(*with_context(work, self._sources(items, tuning=True), recordings), strict=True)
+        return lists, weights, contexts
+
+    @abstractmethod
+    def _sources(self, items: Iterable[Any], tuning: bool = False) -> Iterator[Source]:
+        """Check the inputs, and search those that are not lists yet. For `tuning`, search under other weights too."""
+
+    def _widened(self, source: Source, context: str) -> HypothesisList:
+        return source[0]
 
     @cached_property
     def _features(self) -> TextFeatures:
@@ -53,57 +71,48 @@ class Ranker:
             features.hotwords = Hotwords(self.glossary, features, self.neural, self.threads)
         return features
 
-    def _rank_one(self, prepare: Prepare, item: Any, context: str | None) -> list[Hypothesis]:
+    def _untuned(self, task: str) -> Passes:
+        """A user's own n-gram model knows things that the neural model does not, so it keeps more of its say."""
+        defaults = default_passes(task)
+        return defaults if self.lm is NgramModel.builtin() else defaults.leaning_on_ngram()
+
+    def _describe(self, sources: list[Source], contexts: list[str]) -> list[HypothesisList]:
+        self._features.warn_of_mismatch(text for listed, _ in sources[:20] for text in listed.texts[:1])
+        lists = list(map(self._widened, sources, contexts))
+        for listed, context in zip(lists, contexts, strict=True):
+            self._features.add_to(listed, context)
+        return lists
+
+    def _rank_one(self, source: Source, context: str | None) -> list[Hypothesis]:
         if not isinstance(context, str | None):
             raise InputError(f"context must be the preceding text, not {type(context).__name__}")
-        return self._rank(prepare, [item], [(context or "")[-CONTEXT_CHARACTERS:]])[0]
+        return next(self._rank([source], [(context or "")[-CONTEXT_CHARACTERS:]]))[0]
 
-    def _rank_stream(
-        self, prepare: Prepare, items: Iterable[Any], recordings: Iterable[Hashable] | None
-    ) -> Iterator[list[Hypothesis]]:
-        def work(batch: list[Any], contexts: list[str]) -> Iterator[tuple[list[Hypothesis], str]]:
-            return ((ranked, ranked[0].text if ranked else "") for ranked in self._rank(prepare, batch, contexts))
+    def _rank_stream(self, items: Iterable[Any], recordings: Iterable[Hashable] | None) -> Iterator[list[Hypothesis]]:
+        return with_context(self._rank, self._sources(items), recordings)
 
-        return with_context(work, items, recordings, self._BLOCK_SIZE)
-
-    def _rank(self, prepare: Prepare, items: list[Any], contexts: list[str]) -> list[list[Hypothesis]]:
-        lists, passes = zip(*prepare(items, contexts), strict=True)
-        ranked = []
-        for listed, (scores, neural) in zip(
-            lists, rank(lists, passes, contexts, self.neural, self.threads), strict=True
-        ):
+    def _rank(self, sources: list[Source], contexts: list[str]) -> Iterator[tuple[list[Hypothesis], str]]:
+        lists = self._describe(sources, contexts)
+        scored = rank(lists, [passes for _, passes in sources], contexts, self.neural, self.threads)
+        for listed, (scores, neural) in zip(lists, scored, strict=True):
             count = self.nbest or listed.shown
             if self._features.hotwords:
                 self._features.hotwords.respell(listed, (-scores).argsort(kind="stable")[:count].tolist())
-            ranked.append(results(listed, scores, neural, count, self.mbr))
-        return ranked
+            ranked = results(listed, scores, neural, count, self.mbr)
+            yield ranked, ranked[0].text if ranked else ""
 
     def _tune(
-        self,
-        task: str,
-        prepare: Prepare,
-        items: Iterable[Any],
-        references: Iterable[str],
-        recordings: Iterable[Hashable] | None,
+        self, task: str, items: Sequence[Any], references: Iterable[str], recordings: Iterable[Hashable] | None
     ) -> Weights:
         from rescorer.rescoring.fitting import checked_references, tune_passes
 
-        items = list(items)
         texts = checked_references(items, references)
         self._features.warn_of_mismatch(texts)
         recordings = recordings if recordings is None or isinstance(recordings, str) else list(recordings)
-        lists, passes, contexts = zip(*self._lists(prepare, items, recordings), strict=True)
-        start = next((weights for listed, weights in zip(lists, passes, strict=True) if listed.texts), passes[0])
+        lists, weights, contexts = self.tuning_lists(items, recordings)
+        start = next((passes for listed, passes in zip(lists, weights, strict=True) if listed.texts), weights[0])
+        if task != "nbest":  # which texts a search finds depends on its weights, so search once more with better ones
+            retuned = copy.copy(self)
+            retuned.weights = tune_passes(task, lists, contexts, texts, recordings, start, None, self.threads)
+            lists, _, contexts = retuned.tuning_lists(items, recordings)
         return tune_passes(task, lists, contexts, texts, recordings, start, self.neural, self.threads)
-
-    def _lists(
-        self, prepare: Prepare, items: Iterable[Any], recordings: Iterable[Hashable] | None
-    ) -> Iterator[tuple[HypothesisList, Passes, str]]:
-        """Lists to fit weights on, with their contexts, which are the n-gram pass's choices."""
-
-        def work(batch: list[Any], contexts: list[str]) -> Iterator[tuple[tuple[HypothesisList, Passes, str], str]]:
-            for (listed, passes), context in zip(prepare(batch, contexts), contexts, strict=True):
-                best = listed.texts[listed.scores(passes.fast).argmax()] if listed.texts else ""
-                yield (listed, passes, context), best
-
-        return with_context(work, items, recordings, self._BLOCK_SIZE)

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 FAST = "fast."  # marks the weights of the n-gram pass
 DOUBT_MARGIN, MOST_IN_DOUBT = 3.0, 40
 CONTEXT_CHARACTERS = 4000
-_MOST_RECORDINGS = 10_000
+_BLOCK, _MOST_RECORDINGS = 256, 10_000
 _MISSING = object()
 
 
@@ -41,6 +41,11 @@ class Passes:
         fast = {name.removeprefix(FAST): value for name, value in weights.values.items() if name.startswith(FAST)}
         return cls(fast or final | {"ngram": final.get("ngram", 0.0) + final.get("neural", 0.0), "neural": 0.0}, final)
 
+    def leaning_on_ngram(self) -> "Passes":
+        """The final weights moved halfway to those of the n-gram pass."""
+        names = dict.fromkeys([*self.final, *self.fast])
+        return Passes(self.fast, {name: (self.final.get(name, 0.0) + self.fast.get(name, 0.0)) / 2 for name in names})
+
     def values(self) -> dict[str, float]:
         fast = {FAST + name: value for name, value in self.fast.items() if name != "neural"}
         return {**self.final, **fast} if self.final.get("neural") else dict(self.final)
@@ -49,6 +54,12 @@ class Passes:
 @cache
 def default_passes(task: str) -> Passes:
     return Passes.of(Weights.load(BUILT_IN / f"{task}.weights.json"))
+
+
+def other_settings(weights: Mapping[str, float]) -> list[Mapping[str, float]]:
+    """Weights to search under as well when tuning, so that weights far from these have texts to choose."""
+    first_pass = weights.get("first_pass", 0.0)
+    return [{"first_pass": 1.0}, *({**weights, "first_pass": factor * first_pass} for factor in (0.6, 2.0))]
 
 
 def in_doubt(scores: Array) -> Array:
@@ -138,7 +149,6 @@ def with_context(
     work: Callable[[list[Item], list[str]], Iterable[tuple[Result, str]]],
     items: Iterable[Item],
     recordings: Iterable[Hashable] | None,
-    block_size: int,
 ) -> Iterator[Result]:
     """Results in order, where `work(items, contexts)` gives each item's result and best text.
 
@@ -147,7 +157,7 @@ def with_context(
     """
     pairs = zip(items, repeat(None)) if recordings is None else paired(items, recordings, "recording ids")
     history: dict[Hashable, str] = {}
-    while block := list(islice(pairs, block_size)):
+    while block := list(islice(pairs, _BLOCK)):
         waves: dict[int, list[int]] = {}
         turns: dict[Hashable, int] = {}
         for number, (_, recording) in enumerate(block):

@@ -1,7 +1,8 @@
 """Ranking what a recogniser offers: N-best lists and lattices."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rescorer.errors import InputError
@@ -10,11 +11,11 @@ from rescorer.glossary.glossary import GlossaryOption
 from rescorer.lattice.graph import Lattice
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel, ngram_for
-from rescorer.rescoring.base import Prepared, Ranker
+from rescorer.rescoring.base import Ranker, Source
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
 from rescorer.rescoring.lattices import best_paths, in_place_of_old_model
-from rescorer.rescoring.ranking import Passes, default_passes
+from rescorer.rescoring.ranking import Passes, other_settings
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for
 
@@ -58,7 +59,7 @@ class Rescorer(Ranker):
 
     def rescore(self, hypotheses: Hypotheses, context: str | None = None) -> list[Hypothesis]:
         """Best first. Takes a lattice, or texts, (text, score) pairs, or mappings of `text`, `score` and `features`."""
-        return self._rank_one(self._prepare, _checked(hypotheses), context)
+        return self._rank_one(self._source(hypotheses), context)
 
     def rescore_batch(
         self, lists: Iterable[Hypotheses], recordings: Iterable[Hashable] | None = None
@@ -70,15 +71,15 @@ class Rescorer(Ranker):
         self, lists: Iterable[Hypotheses], recordings: Iterable[Hashable] | None = None
     ) -> Iterator[list[Hypothesis]]:
         """`rescore_batch`, lazily and in bounded memory."""
-        return self._rank_stream(self._prepare, _all_checked(lists), recordings)
+        return self._rank_stream(lists, recordings)
 
     def tune(
         self, lists: Iterable[Hypotheses], references: Iterable[str], recordings: Iterable[Hashable] | None = None
     ) -> Weights:
         """The weights with the fewest word errors, never more than the first pass's. See their `report`."""
-        items = list(_all_checked(lists))
+        items = list(lists)
         task = "lattice" if any(isinstance(item, Lattice) for item in items) else "nbest"
-        return self._tune(task, partial(self._prepare, tuning=True), items, references, recordings)
+        return self._tune(task, items, references, recordings)
 
     @cached_property
     def _expander(self) -> "Expander":
@@ -90,48 +91,41 @@ class Rescorer(Ranker):
     def _old_features(self) -> TextFeatures | None:
         return None if self.old_lm is None else TextFeatures(self.old_lm)
 
-    def _prepare(self, items: list[Any], contexts: list[str], tuning: bool = False) -> list[Prepared]:
-        self._features.warn_of_mismatch(
-            " ".join(item.words[:200] if isinstance(item, Lattice) else item.texts[:1]) for item in items[:20]
-        )
-        # Short lists are work for the interpreter, which threads would only fight over.
-        threads = self.threads if any(isinstance(item, Lattice) for item in items) else 1
-        return list(map_in_order(lambda job: self._list(*job, tuning), zip(items, contexts, strict=True), threads))
+    def _sources(self, items: Iterable[Any], tuning: bool = False) -> Iterator[Source]:
+        def source(job: tuple[int, Hypotheses]) -> Source:
+            try:
+                return self._source(job[1], tuning)
+            except InputError as error:
+                raise type(error)(f"list {job[0]}: {error}") from None
 
-    def _list(self, item: HypothesisList | Lattice, context: str, tuning: bool) -> Prepared:
-        passes = self._passes(item)
-        if isinstance(item, Lattice):
-            settings: list[Mapping[str, float]] = [passes.fast]
-            if tuning:  # so that weights far from the present ones have texts to choose
-                settings += [{"first_pass": 1.0}, *({**passes.fast, "first_pass": weight} for weight in (0.5, 2.0))]
-            listed = best_paths(item, self._features, settings, context, max(LATTICE_PATHS, self.nbest or 0))
-            listed.shown = PATHS_SHOWN
-        else:
-            listed = self._expander.expand(item, passes.fast, context) if self.expand else item
-        if self._old_features:
-            listed.features["old_lm"] = self._old_features.model.score(
-                self._old_features.word_features(listed.texts)[0]
-            )
-        self._features.add_to(listed, context)
+        # Short lists are work for the interpreter, which threads would only fight over.
+        for is_lattice, jobs in groupby(enumerate(items, 1), lambda job: isinstance(job[1], Lattice)):
+            yield from map_in_order(source, jobs, self.threads if is_lattice else 1)
+
+    def _source(self, item: Hypotheses | None, tuning: bool = False) -> Source:
+        if not isinstance(item, Lattice):
+            listed = supplied_list([] if item is None else item)
+            return listed, self._passes("old_lm" in listed.features, None)
+        passes = self._passes("old_lm" in item.feature_names, item.feature_names)
+        settings = [passes.fast, *other_settings(passes.fast)] if tuning else [passes.fast]
+        listed = best_paths(item, self._features, settings, "", max(LATTICE_PATHS, self.nbest or 0))
+        listed.shown = PATHS_SHOWN
         return listed, passes
 
-    def _passes(self, item: HypothesisList | Lattice) -> Passes:
-        is_lattice = isinstance(item, Lattice)
-        if self.weights is not None:
-            return Passes.of(self.weights)
-        names = item.feature_names if isinstance(item, Lattice) else tuple(item.features)
-        if "old_lm" in names or self.old_lm:
-            return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share, names if is_lattice else ())
-        return in_place_of_old_model(default_passes("nbest"), 1.0, names) if is_lattice else default_passes("nbest")
+    def _widened(self, source: Source, context: str) -> HypothesisList:
+        listed, passes = source
+        if self.expand and listed.supplied:
+            listed = self._expander.expand(listed, passes.fast, context)
+        if old := self._old_features:
+            listed.features["old_lm"] = old.model.score(old.word_features(listed.texts)[0])
+        return listed
 
+    def _passes(self, has_old_scores: bool, arc_features: tuple[str, ...] | None) -> Passes:
+        knows_old = has_old_scores or self.old_lm is not None
+        if self.weights is not None or not (knows_old or arc_features is not None):
+            return self._list_passes
+        return in_place_of_old_model(self._list_passes, 1 - self.old_lm_share * knows_old, arc_features or ())
 
-def _checked(item: Hypotheses | None) -> HypothesisList | Lattice:
-    return item if isinstance(item, Lattice) else supplied_list([] if item is None else item)
-
-
-def _all_checked(items: Iterable[Hypotheses]) -> Iterator[HypothesisList | Lattice]:
-    for number, item in enumerate(items, 1):
-        try:
-            yield _checked(item)
-        except InputError as error:
-            raise type(error)(f"list {number}: {error}") from None
+    @cached_property
+    def _list_passes(self) -> Passes:
+        return self._untuned("nbest") if self.weights is None else Passes.of(self.weights)

@@ -37,6 +37,7 @@ def test_probabilities_equal_a_sum_over_every_path(seed):
     assert {h.text: np.exp(h.features["first_pass"]) for h in ranked} == pytest.approx(exact, rel=1e-3, abs=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.*unknown to the n-gram")
 @pytest.mark.parametrize("seed", range(5))
 def test_a_beam_of_one_without_a_model_is_greedy(seed):
     labels, path = ["", " ", *"abc"], np.random.default_rng(seed).integers(5, size=200)

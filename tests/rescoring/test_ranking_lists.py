@@ -104,14 +104,14 @@ def test_least_risk_and_confidences_by_hand():
 def test_expand_recombines_and_adds_candidates(ranker):
     given = [
         ("THEIR IS NO PLACE LIKE HOLM", -1),
-        ("THERE IS NO PLACE LIKE HOLM", -1.2),
-        ("THEIR IS NO PLACE LIKE HOME", -1.3),
+        ("THERE IS NO PLACE LIKE HOLM", -1.4),
+        ("THEIR IS NO PLACE LIKE HOME", -1.5),
     ]
     expanding = Rescorer(fast=True, expand=True)
     assert sorted(texts(ranker.rescore(given))) == sorted(text for text, _ in given)
     best = expanding.rescore(given)[0]
     assert (best.text, best.index) == ("THERE IS NO PLACE LIKE HOME", None)
-    assert best.features["first_pass"] == pytest.approx(-1.5, abs=0.05)
+    assert best.features["first_pass"] == pytest.approx(-1.9, abs=0.05)
     garbled = [("IT WAS A BEAUTIFULL MORNING", -2), ("IT WAS A BEUTIFUL MORNING", -2.5)]
     assert expanding.rescore(garbled)[0].text == "IT WAS A BEAUTIFUL MORNING"
 
