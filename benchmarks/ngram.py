@@ -11,6 +11,7 @@ import html
 import math
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import kenlm
@@ -76,16 +77,22 @@ def quality_row(order: int, work: Path, lines: list[str]) -> list[object]:
     return [order, f"{perplexity:.3f}", f"{result.perplexity:.3f}", difference, *sizes]
 
 
-def scoring_row(order: int, work: Path, lines: list[str]) -> list[object]:
-    theirs = kenlm.Model(str(work / f"{order}.klm"))
-    ours, single = (NgramModel.load(work / f"{order}.bin", threads=threads) for threads in (None, 1))
+def load_kenlm(path: Path) -> kenlm.Model:
+    config = kenlm.Config()
+    config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
+    return kenlm.Model(str(path), config)
+
+
+def scoring_row(name: str, their_file: Path, our_file: Path, lines: list[str]) -> list[object]:
+    theirs = load_kenlm(their_file)
+    ours, single = (NgramModel.load(our_file, threads=threads) for threads in (None, 1))
 
     def quickest(call: Callable[[], object]) -> Timing:
         return time_call(call, repeats=7)
 
     peer = quickest(lambda: [theirs.score(line) for line in lines])
     return [
-        order,
+        name,
         sum(line.count(" ") + 1 for line in lines) / peer.wall / 1e6,
         peer.wall / quickest(lambda: ours.score(lines)).wall,
         peer.cpu / quickest(lambda: single.score(lines)).cpu,
@@ -94,9 +101,7 @@ def scoring_row(order: int, work: Path, lines: list[str]) -> list[object]:
 
 
 def loading_row(arpa: Path) -> list[object]:
-    config = kenlm.Config()
-    config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
-    peer = time_call(lambda: kenlm.Model(str(arpa), config))
+    peer = time_call(lambda: load_kenlm(arpa))
     ours, single = time_call(lambda: NgramModel.load(arpa)), time_call(lambda: NgramModel.load(arpa, threads=1))
     return [arpa.stat().st_size / 1e6, peer.wall, ours.wall, ours.wall / peer.wall, single.cpu / peer.cpu]
 
@@ -114,8 +119,10 @@ def main() -> None:
         write_corpus(arguments.corpora, work / "train.txt", work / "test.txt")
     with (work / "train.txt").open("rb") as text:
         print(f"{sum(line.count(b' ') + 1 for line in text):,} words of training text\n")
+        text.seek(0)
+        sample = [line.decode() for line in islice(text, 0, None, 50)]
     lines = (work / "test.txt").read_text("utf-8").splitlines()
-    NgramModel.train(lines).save(work / "small.arpa")  # this compiles the kernels too
+    NgramModel.train(sample).save(work / "small.arpa")  # this compiles the kernels too
     NgramModel.load(work / "small.arpa").score(lines)
 
     print_table(
@@ -126,9 +133,11 @@ def main() -> None:
         ["order", "lmplz perplexity", "ours", "difference", "probing file, MB", "our file, MB"],
         (quality_row(order, work, lines) for order in orders),
     )
+    models = [(f"order {order}", work / f"{order}.klm", work / f"{order}.bin") for order in orders]
+    models.append(("order 3, small", work / "small.arpa", work / "small.arpa"))
     print_table(
-        ["order", "kenlm, M words/s", "batch speed ratio", "on one thread", "one sentence a call"],
-        (scoring_row(order, work, lines) for order in orders),
+        ["model", "kenlm, M words/s", "batch speed ratio", "on one thread", "one sentence a call"],
+        (scoring_row(*model, lines) for model in models),
     )
     print_table(
         ["ARPA file, MB", "kenlm, s", "ours, s", "time ratio", "CPU ratio, one thread"],

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rescorer.cli import lm_building, lm_neural, options
+from rescorer.cli.lm_options import any_model, more_files, sentences
 from rescorer.cli.terminal import progress
 from rescorer.files import STANDARD_STREAM, read_lines
 from rescorer.formats.output import refuse_overwriting, text_output
@@ -24,12 +25,6 @@ def command() -> None:
     """Train, mix, convert and query language models."""
 
 
-def _any_model(decorated: options.Command) -> options.Command:
-    for option in (options.as_json, options.encoding, options.threads, lm_neural.device, options.neural, options.lm):
-        decorated = option(decorated)
-    return decorated
-
-
 @command.command()
 @click.argument("texts", nargs=-1)
 @options.input_path
@@ -37,7 +32,8 @@ def _any_model(decorated: options.Command) -> options.Command:
 @click.option("--words", "by_word", is_flag=True, help="Show the score of each word too.")
 @click.option("--context", metavar="TEXT", help="What precedes each text.")
 @click.option("--end/--no-end", default=True, help="Whether the end of the sentence is scored (it is).")
-@_any_model
+@options.encoding
+@any_model
 def score(
     texts: Sequence[str],
     input_path: str,
@@ -72,13 +68,14 @@ def score(
 
 @command.command()
 @click.argument("files", nargs=-1)
-@lm_building.more_files
-@_any_model
+@more_files
+@options.encoding
+@any_model
 def perplexity(files: Sequence[str], inputs: Sequence[str], encoding: str, as_json: bool, **model_options: Any) -> None:
     """Measure perplexity and the unknown-word rate on FILES or standard input, one sentence a line."""
     from rescorer.lm.loading import load_model
 
-    result = load_model(**model_options).perplexity(lm_building.sentences([*files, *inputs], encoding))
+    result = load_model(**model_options).perplexity(sentences([*files, *inputs], encoding))
     if as_json:
         names = ("perplexity", "known_perplexity", "unknown_rate", "unknown", "tokens", "sentences", "logprob")
         click.echo(_json_line({name: _finite(getattr(result, name)) for name in names}), nl=False)

@@ -1,16 +1,14 @@
 """`rescorer lm train`, `adapt`, `mix` and `convert`: the commands that write n-gram models."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rescorer.cli import options
-from rescorer.cli.terminal import notice, progress_bar
-from rescorer.files import STANDARD_STREAM, open_output, read_lines
-from rescorer.formats.output import refuse_overwriting
+from rescorer.cli.lm_options import all_of, check_output, more_files, sentences
+from rescorer.cli.terminal import notice
+from rescorer.files import STANDARD_STREAM, read_lines
 from rescorer.lm.training_options import MAX_CODE_BITS, SMOOTHINGS
 
 if TYPE_CHECKING:
@@ -18,7 +16,6 @@ if TYPE_CHECKING:
 
 BUILT_IN_NAME = "builtin"
 
-more_files = click.option("-i", "--input", "inputs", multiple=True, metavar="FILE", help="The same as naming FILE.")
 _output = click.option("-o", "--output", required=True, metavar="FILE", help="ARPA if named .arpa or .arpa.gz.")
 _held_out = click.option("--held-out", metavar="FILE", help="Sentences to fit weights to.")
 
@@ -33,16 +30,7 @@ def _numbers(kind: Callable[[str], float]) -> Callable[[click.Context, click.Par
     return parse
 
 
-def _all_of(*decorators: Callable[[options.Command], options.Command]) -> Callable[[options.Command], options.Command]:
-    def decorate(command: options.Command) -> options.Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-_size_options = _all_of(
+_size_options = all_of(
     click.option(
         "--prune",
         type=click.FloatRange(min=0),
@@ -56,7 +44,7 @@ _size_options = _all_of(
     options.threads,
     options.encoding,
 )
-_training_options = _all_of(
+_training_options = all_of(
     click.argument("files", nargs=-1),
     more_files,
     _output,
@@ -161,19 +149,6 @@ def convert(
 COMMANDS = (train, adapt, mix, convert)
 
 
-def sentences(paths: Sequence[str], encoding: str) -> Iterator[str]:
-    """The lines of some files, or of standard input, with progress."""
-
-    def batches() -> Iterator[list[str]]:
-        lines = chain.from_iterable(read_lines(path, encoding) for path in paths or [STANDARD_STREAM])
-        with progress_bar("lines") as advance:
-            while batch := list(islice(lines, 256)):
-                advance(len(batch))
-                yield batch
-
-    return chain.from_iterable(batches())
-
-
 def _training_input(
     output: str, settings: dict[str, Any], base: str | None = None
 ) -> tuple[Iterator[str], dict[str, Any]]:
@@ -188,13 +163,10 @@ def _training_input(
 
 
 def _check_output(output: str, inputs: Sequence[str | None]) -> None:
-    """Fail now, and not after the work. Leaving by an exception discards the draft."""
     from rescorer.lm.ngram_files import check_model_name
 
-    refuse_overwriting(inputs, [output])
     check_model_name(output)
-    with suppress(InterruptedError), open_output(output):
-        raise InterruptedError
+    check_output(output, inputs)
 
 
 def _load(name: str, threads: int | None, **arpa_options: Any) -> "NgramModel":

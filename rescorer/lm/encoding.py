@@ -20,6 +20,7 @@ _MARK, _SPACE, _APOSTROPHE, _OPENING = b"\x01 '<"
 _UNKNOWN, _START, _END = (int.from_bytes(marker, "little") for marker in (b"<unk>", b"<s>", b"</s>"))
 _ENDING = " " * PADDING
 _LONGEST_SHIFT = 64
+_WORDS, _CHARACTERS = Tokenization.WORDS, Tokenization.CHARACTERS  # looking a member up is slow
 
 
 def encode_lines(tokenization: Tokenization, texts: Sequence[str]) -> bytearray:
@@ -31,9 +32,9 @@ def encode_lines(tokenization: Tokenization, texts: Sequence[str]) -> bytearray:
     except TypeError:
         strange = next(text for text in texts if not isinstance(text, str))
         raise InputError(f"a text must be a string, not {type(strange).__name__}") from None
-    if tokenization is Tokenization.CHARACTERS:
+    if tokenization is _CHARACTERS:
         return encode_lines(Tokenization.WHITESPACE, [" ".join(tokenization.split(text)) for text in texts])
-    is_words = tokenization is Tokenization.WORDS
+    is_words = tokenization is _WORDS
     if (_normalise(encoded, _FOLDED) if is_words else encoded.count(NEWLINE)) > len(texts):
         return encode_lines(tokenization, [text.replace("\n", " ") for text in texts])
     return _finish_marked_lines(encoded, texts) if is_words and _MARK in encoded else encoded

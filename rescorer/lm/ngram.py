@@ -19,7 +19,7 @@ from rescorer.lm.layout import LevelSize, is_state_of, open_tables
 from rescorer.lm.lookup import EXACT_BITS
 from rescorer.lm.ngram_files import StoredModel, read_model, write_model
 from rescorer.lm.scores import Perplexity, WordScore
-from rescorer.lm.scoring import score_every_word, score_lines, walk
+from rescorer.lm.scoring import line_scorer, score_every_word, walk
 from rescorer.lm.tokenization import Tokenization, each_text, filled_lines
 from rescorer.lm.training_options import TrainingOptions
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
@@ -279,12 +279,11 @@ class NgramModel:
 
     def _history(self, context: str) -> Array:
         ids = self.word_ids(self.tokenize(context)[-self.order :])
-        return np.concatenate((_SENTENCE_START, ids))[-max(self.order - 1, 1) :]
+        return np.concatenate((_SENTENCE_START, ids), dtype=np.int32)[-max(self.order - 1, 1) :]
 
     @cached_property
     def _score_lines(self) -> Callable[..., int]:
-        # Plain arrays, since numba takes microseconds to recognise a named tuple.
-        return partial(score_lines, *self.tables, *self.vocabulary.index)
+        return line_scorer(self.tables, self.vocabulary.index)
 
     def _totals(self, history: Array, end: bool, texts: Sequence[str]) -> Array:
         totals = np.zeros(len(texts))

@@ -1,7 +1,10 @@
 """Scoring many tokens at once. A block is looked up one order at a time, so its memory reads overlap."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
 
+import numba
 import numpy as np
 
 from rescorer.kernels import Array, kernel, step
@@ -11,6 +14,7 @@ from rescorer.lm.lookup import (
     advance,
     find_slot,
     home_slot,
+    prefetch_advance,
     prefetch_slot,
     scramble,
     stored_backoff,
@@ -134,6 +138,15 @@ def score_lines(
     return scored
 
 
+def line_scorer(tables: NgramTables, index: WordIndex) -> Callable[..., int]:
+    """`score_lines` for one model, which takes a writable int32 `history` and float64 `totals` and `details`.
+
+    Nothing checks those types, since numba's check takes as long as scoring a short sentence.
+    """
+    samples = (*tables, *index, bytearray(), np.empty(0, np.int32), True, np.empty(0), np.empty(0))
+    return partial(cast(Any, score_lines).compile(tuple(map(numba.typeof, samples))), *tables, *index)
+
+
 @kernel
 def walk(tables: NgramTables, state: int, ids: Array) -> int:
     for word in ids:
@@ -144,4 +157,5 @@ def walk(tables: NgramTables, state: int, ids: Array) -> int:
 @kernel
 def score_every_word(tables: NgramTables, state: int, logprobs: Array) -> None:
     for word in range(len(logprobs)):
+        prefetch_advance(tables, state, min(word + _AHEAD, len(logprobs) - 1))
         logprobs[word] = advance(tables, state, word)[0]
