@@ -22,10 +22,12 @@ from rescorer.pipelines.spark import correct_column
 ROWS = {"fast": 100_000, "two passes": 400}
 
 
-def rows(spark: SparkSession, sentences: list[str], cores: int, modes: list[str], work: Path) -> Iterator[list[object]]:
+def rows(
+    spark: SparkSession, sentences: list[str], cores: int, modes: list[str], scale: float, work: Path
+) -> Iterator[list[object]]:
     for mode in modes:
         corrector = rescorer.Corrector(fast=mode == "fast", threads=1)
-        texts = list(islice(cycle(sentences), ROWS[mode]))
+        texts = list(islice(cycle(sentences), round(ROWS[mode] * scale)))
         words = sum(len(text.split()) for text in texts)
 
         def job(part: list[str], corrector: rescorer.Corrector = corrector) -> None:
@@ -44,6 +46,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--modes", nargs="+", default=list(ROWS), choices=list(ROWS))
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
     arguments = parser.parse_args()
     sentences = [row["text"] for row in read_jsonl(arguments.data / "spelling/ewt_natural.jsonl")]
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
@@ -51,7 +54,7 @@ def main() -> None:
     builder = SparkSession.builder.master(f"local[{arguments.cores}]").config(map=settings)
     with builder.getOrCreate() as spark, tempfile.TemporaryDirectory() as work:
         header = ["mode", "words", "words/s, one thread", "words/s a core, Spark", "ratio", "core-hours a billion"]
-        print_table(header, rows(spark, sentences, arguments.cores, arguments.modes, Path(work)))
+        print_table(header, rows(spark, sentences, arguments.cores, arguments.modes, arguments.scale, Path(work)))
 
 
 if __name__ == "__main__":

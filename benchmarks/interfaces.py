@@ -1,6 +1,6 @@
 """Every feature through the single call, the batch call and the command, at three sizes, with peak memory.
 
-    python benchmarks/interfaces.py --data DIR [--only correct,wer] [--scale 10] [--threads 1]
+    python benchmarks/interfaces.py --data DIR [--only correct wer] [--scale 10] [--threads 1]
 
 The sizes are one item, a usual input and ten times that. The single call is made once for each item; for files, the
 batch call is the one that takes the file. Library times leave out loading, and command times are the whole process.
@@ -99,7 +99,8 @@ class Bench:
 
     def rescore(self, count: int, tune: bool = False, **options: Any) -> Ways:
         ranker = self.tool(rescorer.Rescorer, **options)
-        rows = list(islice(cycle(read_jsonl(self.data / "nbest/espnet100h-dev-other.jsonl")), count))
+        rows = read_jsonl(self.data / "nbest/espnet100h-dev-other.jsonl")
+        rows = list(islice(cycle(row for row in rows if 8 <= len(row["reference"].split()) <= 30), count))
         lists, references = [row["hypotheses"] for row in rows], [row["reference"] for row in rows]
         records = ({"hypotheses": row["hypotheses"], "reference": row["reference"]} for row in rows)
         flags = [*self.flags(**options), "-i", self.write(f"{count}.jsonl", _json_lines(records))]
@@ -112,7 +113,7 @@ class Bench:
     def lattices(self, count: int) -> Ways:
         ranker, folder = self.tool(rescorer.Rescorer, fast=True), self.folder / f"lattices-{count}"
         folder.mkdir(exist_ok=True)
-        rows = list(islice(cycle(read_jsonl(self.data / "lattices/pocketsphinx.jsonl")), count))
+        rows = list(islice(cycle(read_jsonl(self.data / "lattices/pocketsphinx.jsonl")[:2]), count))
         for number, row in enumerate(rows):
             source = self.data / f"lattices/pocketsphinx/{row['id']}.slf.gz"
             (folder / f"{number}.slf.gz").write_bytes(source.read_bytes())
@@ -171,13 +172,13 @@ FEATURES: dict[str, tuple[int, Callable[[Bench, int], Ways]]] = {
     "correct, fast": (1000, partial(Bench.correct, fast=True)),
     "correct, fast, glossary": (300, partial(Bench.correct, fast=True, terms=True)),
     "correct, two passes": (10, Bench.correct),
-    "correct one long line": (1000, partial(Bench.correct_file, suffix="txt")),
-    "correct CSV": (1000, partial(Bench.correct_file, suffix="csv")),
-    "correct SRT, review, page": (1000, lambda bench, count: bench.correct_file(count, "srt", "review", "html")),
-    "correct CTM": (500, partial(Bench.correct_file, suffix="ctm")),
-    "correct Whisper JSON": (500, partial(Bench.correct_file, suffix="json")),
-    "apply": (1000, Bench.apply),
-    "rescore, fast": (200, partial(Bench.rescore, fast=True)),
+    "correct one long line": (500, partial(Bench.correct_file, suffix="txt")),
+    "correct CSV": (500, partial(Bench.correct_file, suffix="csv")),
+    "correct SRT, review, page": (500, lambda bench, count: bench.correct_file(count, "srt", "review", "html")),
+    "correct CTM": (300, partial(Bench.correct_file, suffix="ctm")),
+    "correct Whisper JSON": (300, partial(Bench.correct_file, suffix="json")),
+    "apply": (500, Bench.apply),
+    "rescore, fast": (150, partial(Bench.rescore, fast=True)),
     "rescore, two passes": (3, Bench.rescore),
     "rescore lattices, fast": (2, Bench.lattices),
     "rescore templates, fast": (50, Bench.templates),
@@ -187,7 +188,7 @@ FEATURES: dict[str, tuple[int, Callable[[Bench, int], Ways]]] = {
     "lm train": (1000, Bench.train),
     "lm score": (1000, Bench.score),
     "lm score, neural": (3, partial(Bench.score, neural="HuggingFaceTB/SmolLM2-135M")),
-    "lm generate": (5, Bench.generate),
+    "lm generate": (2, Bench.generate),
 }
 
 
@@ -234,14 +235,14 @@ def time_library(arguments: argparse.Namespace) -> None:
     measured = []
     for count in (1, usual, 10 * usual):
         ways = job(bench, count)
-        repeats = 3 if count == 1 else 1  # the first of these warms up
-        seconds = [work and time_call(work, repeats).wall for work in (ways.single, ways.batch)]
+        repeats = 1 if count > usual else 2  # the first of two warms up
+        seconds = [work and getattr(time_call(work, repeats), arguments.clock) for work in (ways.single, ways.batch)]
         measured.append((ways.words, seconds, ways.command))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     (arguments.folder / "measured").write_bytes(pickle.dumps((measured, peak)))
 
 
-def rows(name: str) -> Iterator[list[object]]:
+def rows(name: str, clock: str) -> Iterator[list[object]]:
     with tempfile.TemporaryDirectory() as folder:
         child = [sys.executable, "-W", "ignore", *sys.argv, "--feature", name, "--folder", folder]
         subprocess.run(child, check=True)
@@ -251,7 +252,7 @@ def rows(name: str) -> Iterator[list[object]]:
             if times[0] is not None:
                 yield [name, interface, words[1], *_figures(words, times), None, round(peak)]
         runs = [time_command([*RESCORER, *command]) for command in commands]
-        figures = _figures(words, [run.wall for run in runs])
+        figures = _figures(words, [getattr(run, clock) for run in runs])
         yield [name, "command", words[1], *figures, *(round(run.peak_mb or 0) for run in runs[1:])]
 
 
@@ -262,18 +263,19 @@ def _figures(words: Any, seconds: Any) -> list[float]:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--only", default="", help="features whose names begin with one of these, parted by commas")
+    parser.add_argument("--only", nargs="+", default=[""], help="features whose names begin with one of these")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the sizes; sentences repeat above 1")
     parser.add_argument("--threads", type=int)
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     parser.add_argument("--feature", help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.feature:
         time_library(arguments)
         return
-    names = [name for name in FEATURES if name.startswith(tuple(arguments.only.split(",")))]
+    names = [name for name in FEATURES if name.startswith(tuple(arguments.only))]
     header = ["feature", "interface", "usual words", "one (ms)", "usual (ms)", "x10 (ms)", "growth", "words/s at x10"]
-    print_table([*header, "usual (MB)", "x10 (MB)"], (row for name in names for row in rows(name)))
+    print_table([*header, "usual (MB)", "x10 (MB)"], (row for name in names for row in rows(name, arguments.clock)))
 
 
 if __name__ == "__main__":

@@ -167,6 +167,8 @@ class _Job:
         elif self.diff:
             destination = None if self.output == STANDARD_STREAM else self.output
             views.append(edit_views.printer(STANDARD_STREAM, edit_views.diff_lines))
+        if destination == STANDARD_STREAM and STANDARD_STREAM in (self.review, self.html):
+            destination = None
         prints = sys.stdout.isatty() and (self.diff or self.output == STANDARD_STREAM)
         if prints and destination == STANDARD_STREAM and document.reading.format == "parquet":
             raise click.UsageError("Parquet is not for a terminal; name a file with -o")

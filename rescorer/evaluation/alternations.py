@@ -15,6 +15,9 @@ Slots: TypeAlias = tuple[tuple[str, ...], ...]
 MAX_WORDINGS = 1_000
 MAX_TABLE_CELLS = 200_000_000
 
+# A substitution costs a trifle more than any other error, which settles ties as sclite does.
+_GAP, _SUBSTITUTION = 1 << 20, (1 << 20) + 1
+
 
 def parse_alternations(text: str) -> Slots:
     """Split at the braces. Nested alternations are multiplied out, and `@` is no word."""
@@ -46,19 +49,19 @@ def parse_alternations(text: str) -> Slots:
 
 
 def nearest_wording(slots: Slots, other: Sequence[str], split: Callable[[str], list[str]]) -> list[str]:
-    """The allowed words with the fewest errors against `other`; among equals, the longer wordings."""
+    """The allowed words with the fewest errors against `other`; among equals, the fewest substitutions."""
     options = [sorted(map(split, slot), key=len, reverse=True) for slot in slots]
     if (len(other) + 1) * sum(len(words) + 10 for slot in options for words in slot) > MAX_TABLE_CELLS:
         raise LimitError("this utterance is too long to have alternations; split it")
     ids: dict[str, int] = {}
-    heard = np.array([ids.setdefault(word, len(ids)) for word in other], np.int32)
-    ramp = np.arange(len(heard) + 1, dtype=np.int32)
+    heard = np.array([ids.setdefault(word, len(ids)) for word in other], np.int64)
+    ramp = _GAP * np.arange(len(heard) + 1, dtype=np.int64)
 
-    def extend(row: NDArray[np.int32], words: Iterable[str], against: NDArray[np.int32]) -> NDArray[np.int32]:
+    def extend(row: NDArray[np.int64], words: Iterable[str], against: NDArray[np.int64]) -> NDArray[np.int64]:
         """The edit-distance table's row after these further words."""
         for word in words:
-            following = row + 1
-            np.minimum(following[1:], row[:-1] + (against != ids.get(word, -1)), out=following[1:])
+            following = row + _GAP
+            np.minimum(following[1:], row[:-1] + _SUBSTITUTION * (against != ids.get(word, -1)), out=following[1:])
             row = np.minimum.accumulate(following - ramp) + ramp
         return row
 

@@ -25,7 +25,7 @@ _sent: dict[tuple[str, Hashable], str] = {}
 
 def pack(tool: object, spark: SparkSession) -> bytes:
     stream = io.BytesIO()
-    _ShippingPickler(stream, spark).dump(tool)
+    _ShippingPickler(stream, spark).dump(tool)  # type: ignore[no-untyped-call]
     return stream.getvalue()
 
 
@@ -53,7 +53,7 @@ def _local_path(name: str) -> str:
 
 class _ShippingPickler(CloudPickler):
     def __init__(self, stream: io.BytesIO, spark: SparkSession) -> None:
-        super().__init__(stream)
+        super().__init__(stream)  # type: ignore[no-untyped-call]
         self._spark = spark
 
     def reducer_override(self, value: Any) -> Any:
@@ -61,10 +61,11 @@ class _ShippingPickler(CloudPickler):
             # In our own format, so that no worker parses ARPA and all on a machine share one mapping.
             return NgramModel.load, (self._send(value.checksum, ".bin", value.save),)
         if isinstance(value, NeuralModel):
-            load, (name, *arguments) = value.__reduce__()[:2]
+            reduced: Any = value.__reduce__()
+            load, (name, *arguments) = reduced[:2]
             if isinstance(name, str) and os.path.isabs(name):
                 return load, (self._send_copy(Path(name)), *arguments)
-        return super().reducer_override(value)
+        return super().reducer_override(value)  # type: ignore[no-untyped-call]
 
     def _send_copy(self, path: Path) -> _ShippedPath:
         files = sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]

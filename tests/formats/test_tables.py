@@ -6,8 +6,8 @@ import json
 import pytest
 
 from rescorer import RescorerWarning, correct_file
-from rescorer.errors import InputError
-from rescorer.text.delimited import parse_table
+from rescorer.errors import InputError, LimitError
+from rescorer.text.delimited import MAX_CELL_CHARACTERS, parse_table
 
 EDIT = {"start": 0, "end": 3, "original": "teh", "replacement": "the", "confidence": 0.9, "kind": "spelling"}
 
@@ -118,3 +118,13 @@ def test_parquet_keeps_other_columns_and_nulls(tmp_path, corrector):
     (tmp_path / "cut.parquet").write_bytes((tmp_path / "a.parquet").read_bytes()[:-9])
     with pytest.raises(InputError, match="damaged"):
         correct_file(corrector, tmp_path / "cut.parquet")
+
+
+def test_limits_of_size(fix, monkeypatch):
+    problems = []
+    written = fix("a.csv", f"id,text\n1,{'a' * (MAX_CELL_CHARACTERS + 1)}\n2,teh\n", on_bad_record=problems.append)
+    assert "a.csv:2: a cell is past the limit" in str(problems[0])
+    assert rows(written.splitlines()[2])[0][2] == "the"
+    monkeypatch.setattr("rescorer.formats.documents.MAX_LINE_CHARACTERS", 100_000)
+    with pytest.raises(LimitError, match=r"a\.jsonl:2: "):
+        fix("a.jsonl", '{"text": "a"}\n' + "a" * 200_000)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -107,9 +108,11 @@ def _placed(review: Review, document: Document) -> Iterator[tuple[Block, Sequenc
 
 def _offset(block: Block, row: ReviewedEdit, known: dict[str, dict[Place, int]]) -> int | None:
     """Where the block's text has the row's original at the row's place."""
-    text, start = block.text or "", row.place[1] - 1
-    if start >= 0 and text.startswith(row.original, start) and block.place(start) == row.place:
-        return start  # as in any line of plain text, and any cell
+    text = block.text or ""
+    start = bisect_left(range(len(text)), row.place, key=block.place)
+    if text.startswith(row.original, start) and block.place(start) == row.place:
+        return start
+    # Places rise with offsets, except where a CTM file's channels take turns.
     if row.original not in known:
         known[row.original], start = {}, -1
         while (start := text.find(row.original, start + 1)) >= 0:

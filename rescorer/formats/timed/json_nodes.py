@@ -28,9 +28,14 @@ class Node:
     @cached_property
     def items(self) -> list["Node"]:
         """The elements of an array, or the keys and values of an object in turn."""
-        nodes, at = [], self.start + 1
+        nodes: list[Node] = []
+        at = self.start + 1
         while (at := _skip(_BETWEEN_MEMBERS, self.raw, at)) < self.end - 1:
             value, end = _decode(self.raw, at)
+            if isinstance(self.value, list):  # decoded again only to find its end; one copy is enough to keep
+                value = self.value[len(nodes)]
+            elif len(nodes) % 2:
+                value = self.value[nodes[-1].value]
             nodes.append(Node(self.raw, at, end, value))
             at = end
         return nodes

@@ -62,6 +62,8 @@ class CueBlock(Block):
 
     def place(self, offset: int) -> Place:
         line = self._line_at(offset)
+        if not _MARKUP.search(self._raw[line.index]):
+            return self.lines[line.index], offset - line.start + line.hidden + 1
         cells, visible = _cells(self._raw[line.index])
         before = "".join(cells[: visible[min(offset - line.start + line.hidden, len(visible) - 1)]])
         return self.lines[line.index], len(before) + 1
