@@ -4,27 +4,43 @@ python -m recipes.glossary --data DIR --cache DIR
 """
 
 import argparse
-import random
-import warnings
-from collections.abc import Iterable
+import dbm.dumb
+import zlib
+from collections.abc import Iterable, MutableMapping, Sequence
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from recipes.glossary_examples import WRONG, Examples
+from recipes.glossary_examples import Examples
 from recipes.glossary_trials import Trial, trials
 from recipes.networks import fit_judge
+from rescorer.correction.contrast import WORDS_AFTER, WORDS_BEFORE, Question, contrast
 from rescorer.correction.judge import Judge, save_judges
-from rescorer.errors import RescorerWarning
 from rescorer.glossary.features import FEATURES
-from rescorer.glossary.stage import JUDGES_FILE, NEURAL_FEATURES, is_doubtful, judged_matches, neural_features
+from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, Ask, doubtful, judged_matches, neural_features
 from rescorer.kernels import Array
+from rescorer.lm.neural import neural_for
 
 SEED = 4
-# The calls are few and each is heard by six recognisers, so their rows repeat.
-WEIGHTS = {"own list": 2.0, "companies": 0.7, "call": 0.5}
+# Each call is heard by six recognisers, so its rows repeat; and harm to clean text counts for more than a missed fix.
+WEIGHTS = {"own list": 2.0, "made list": 0.6, "call": 0.5, "clean speech": 1.5, "clean": 4.0}
 SHRUNK_WEIGHT = 0.3
-_TERMS, _PROMISE = FEATURES.index("terms"), FEATURES.index("promise")
+# The share of doubtful matches that the neural model is asked about, where they are plentiful.
+ASKED = {"made list": 0.15, "chapter": 0.3, "call": 0.35}
+_TERMS = FEATURES.index("terms")
+_WINDOW = 500
+
+
+def fit_glossary(data: Path, cache: Path) -> None:
+    """`cache` keeps the neural model's answers from one run to the next."""
+    first = fit_first_judge(*first_examples(trials(data, SEED)))
+    cache.mkdir(parents=True, exist_ok=True)
+    with dbm.dumb.open(str(cache / "glossary-contrasts")) as answers:
+        examples = neural_examples(trials(data, SEED), first, remembering(answers))
+    second = fit_judge(NEURAL_FEATURES, *examples, hidden=(16,), steps=1500, decay=0.3, members=4, seed=SEED)
+    save_judges(JUDGES_FILE, {"fast": first, "neural": second})
 
 
 def first_examples(given: Iterable[Trial]) -> tuple[Array, Array, Array]:
@@ -35,7 +51,7 @@ def first_examples(given: Iterable[Trial]) -> tuple[Array, Array, Array]:
         weight = WEIGHTS.get(trial.kind, 1.0)
         parts.append((features, labels, np.full(len(labels), weight)))
         if len(trial.terms) >= 1000:
-            # A short list seldom meets a chance likeness, so those that long lists meet are also shown as short lists'.
+            # A short list seldom meets a chance likeness, so those that long lists meet count for short ones too.
             shrunk = features.copy()
             shrunk[:, _TERMS] = draw.uniform(np.log(3), np.log(60), len(labels))
             parts.append((shrunk, labels, np.full(len(labels), weight * SHRUNK_WEIGHT)))
@@ -44,4 +60,52 @@ def first_examples(given: Iterable[Trial]) -> tuple[Array, Array, Array]:
 
 
 def fit_first_judge(features: Array, labels: Array, weights: Array) -> Judge:
-    return fit_judge(FEATURES, features, labels, weights, hidden=(32, 16), steps=8000, decay=0.2, members=3, seed=SEED)
+    return fit_judge(
+        FEATURES, features, labels, weights, hidden=(32, 16), steps=12_000, decay=0.2, members=3, seed=SEED
+    )
+
+
+def neural_examples(given: Iterable[Trial], first: Judge, ask: Ask) -> tuple[Array, Array, Array]:
+    features, labels, weights = [], [], []
+    for trial in given:
+        examples, share = Examples(trial), ASKED.get(trial.kind, 1.0)
+        proposals = doubtful(judged_matches(examples.scan, trial.source, first))
+        # Chosen by checksum, so that a refit asks mostly what the cache can answer.
+        proposals = [each for each in proposals if zlib.crc32(each.replacement.lower().encode()) < share * 2**32]
+        if proposals:
+            features.append(neural_features(examples.scan, proposals, ask))
+            labels += [examples.errors_mended(each.place, each.replacement) > 0 for each in proposals]
+            weights += [WEIGHTS.get(trial.kind, 1.0) / share] * len(proposals)
+    return np.vstack(features), np.array(labels), np.array(weights)
+
+
+def remembering(answers: MutableMapping[Any, bytes]) -> Ask:
+    """`contrast` for one change at a time, with the default neural model."""
+    model = neural_for(None, False, 1)
+    if model is None:
+        raise SystemExit("the neural model did not load")
+
+    def answer(text: str, start: int, end: int, replacement: str) -> Array:
+        before = text[max(start - _WINDOW, 0) : start].split(" ")[-WORDS_BEFORE - 1 :]
+        after = text[end : end + _WINDOW].split(" ")[: WORDS_AFTER + 1]
+        key = sha256(repr((before, text[start:end], replacement, after, text.islower())).encode()).digest()
+        if key not in answers:
+            answers[key] = contrast(model, [Question(text, [(start, end, replacement)])], 1)[0].tobytes()
+        return np.frombuffer(answers[key], np.float32)
+
+    def ask(questions: Sequence[Question]) -> list[Array]:
+        return [np.array([answer(question.text, *trial) for trial in question.trials]) for question in questions]
+
+    return ask
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--cache", type=Path, required=True)
+    arguments = parser.parse_args()
+    fit_glossary(arguments.data, arguments.cache)
+
+
+if __name__ == "__main__":
+    main()

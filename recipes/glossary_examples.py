@@ -24,7 +24,9 @@ class Examples:
         self.trial = trial
         texts = [" ".join(record["text"] for record in document) for document in trial.documents]
         self.scan = Scan(texts, tokenize(texts), Glossary(trial.terms).index)
-        self._starts = [[0, *accumulate(len(record["text"]) + 1 for record in document)] for document in trial.documents]
+        self._starts = [
+            [0, *accumulate(len(record["text"]) + 1 for record in document)] for document in trial.documents
+        ]
         self._references: dict[int, list[str]] = {}
 
     def errors_mended(self, place: Place, replacement: str) -> int:
@@ -44,7 +46,7 @@ class Examples:
         """Features and labels of the matches that no rule forbids."""
         scan = self.scan
         matches = scan.all_matches()
-        features = match_features(scan.index, scan.block, scan.heard, matches, scan.standing, self.trial.source)
+        features = match_features(scan, matches, self.trial.source)
         labels, right = np.full(len(matches), -1), defaultdict(list)
         for row, place in enumerate(scan.places(matches)):
             if (replacement := replacement_for(scan, place)) is not None:

@@ -18,7 +18,7 @@ from rescorer.lexicon.tables import NAME, VALID
 CALLS = ("amazon", "google", "microsoft", "rev-espnet", "rev-kaldi", "speechmatics")
 BOOKS = ("espnet100h-dev-clean", "espnet100h-dev-other", "espnet100h-test-clean", "rnnt-test-clean")
 TYPED = ("ewt_typos", "pep_typos", "holbrook")
-CLEAN = ("clean_pud", "ewt_natural")
+CLEAN = ("spelling/clean_pud", "spelling/ewt_natural", "spelling/wiki_realword", "onebest/earnings21-google")
 RARE_LOGPROB, VERY_RARE_LOGPROB = -11.3, -13.5
 _WORD = re.compile(r"[A-Za-z]+(?:'[A-Za-z]+)*")
 _FULL_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+){1,2}")
@@ -38,7 +38,9 @@ def trials(data: Path, seed: int, part=fitted_part) -> Iterator[Trial]:
     utterances = part(data, "onebest/rnnt-test-clean") + part(data, "onebest/rnnt-test-other-3spk")
     companies = (data / "vocabulary/earnings21-oracle_list.txt").read_text("utf-8").splitlines()
     rare_words = sorted({word for record in utterances for word in record["vocabulary"]})
-    strangers = [*map(str.title, rare_words), *map(str.title, companies * 20), *_short_names() * 3]
+    names = _short_names()
+    people = [f"{draw.choice(names[:1500])} {draw.choice(names)}" for _ in range(40_000)]
+    strangers = [*draw.sample(rare_words, 30_000), *map(str.title, companies * 15), *names * 3, *people]
 
     def padded(terms: Sequence[str], pool: Sequence[str], sizes: Sequence[int]) -> list[str]:
         size = draw.choice(sizes)
@@ -54,11 +56,13 @@ def trials(data: Path, seed: int, part=fitted_part) -> Iterator[Trial]:
         records = [record | {"text": record["text"].lower()} for record in part(data, f"onebest/{name}")]
         for record in records if name.startswith("espnet") else ():
             terms = _rare_terms([record], RARE_LOGPROB)
-            yield Trial("made list", [[record]], padded(terms, rare_words, (50, 100, 100, 200, 500)), speech())
+            yield Trial("made list", [[record]], padded(terms, rare_words, (50, 100, 100, 200)), speech())
         for chapter in _runs(records, lambda record: record["id"].rsplit("-", 1)[0]):
             terms = _rare_terms(chapter, VERY_RARE_LOGPROB)
             for documents in _layouts(chapter, draw):
                 yield Trial("chapter", documents, padded(terms, strangers, (5, 15, 40, 100, 300, 1000)), speech())
+            unrelated = draw.sample(strangers, draw.choice((30, 100, 300, 1000)))
+            yield Trial("unrelated", draw.choice(_layouts(chapter, draw)), unrelated, speech())
     for name in CALLS:
         records = part(data, f"onebest/earnings21-{name}")
         yield Trial("companies", [[record] for record in records], companies, "speech")
@@ -73,13 +77,16 @@ def trials(data: Path, seed: int, part=fitted_part) -> Iterator[Trial]:
             batch = records[start : start + 20]
             terms = padded(_rare_terms(batch, RARE_LOGPROB), strangers, (15, 40, 100, 300))
             yield Trial("typed", draw.choice(_layouts(batch, draw)), terms, draw.choice(("typed", None)))
-    clean = [record | {"text": record["reference"]} for name in CLEAN for record in part(data, f"spelling/{name}")]
-    for start in range(0, len(clean), 100):
-        for source in ("typed", "speech", None):
-            batch = clean[start : start + 100]
+    clean = [record | {"text": record["reference"]} for name in CLEAN for record in part(data, name)]
+    for start in range(0, len(clean), 200):
+        for source in ("typed", "speech", "speech", None, None):
+            batch = clean[start : start + 200]
             if source == "speech" and draw.random() < 0.5:
                 batch = [record | {"text": record["text"].lower()} for record in batch]
-            yield Trial("irrelevant", draw.choice(_layouts(batch, draw)), draw.sample(strangers, 2500), source)
+            terms = draw.sample(strangers, draw.choice((300, 1000, 1000, 3000)))
+            yield Trial(
+                "clean speech" if source == "speech" else "clean", draw.choice(_layouts(batch, draw)), terms, source
+            )
 
 
 def _runs(records: Sequence[Record], key) -> list[list[Record]]:
@@ -94,7 +101,9 @@ def _layouts(records: Sequence[Record], draw: random.Random) -> list[list[Sequen
 
 def _rare_terms(records: Sequence[Record], below: float) -> list[str]:
     """The rare words of the references; names get a capital where the references have no case."""
-    spellings = {word.lower(): word for record in records for word in _WORD.findall(record["reference"]) if len(word) > 2}
+    spellings = {
+        word.lower(): word for record in records for word in _WORD.findall(record["reference"]) if len(word) > 2
+    }
     lexicon, terms = english_lexicon(), []
     for (word, spelling), found in zip(spellings.items(), lexicon.find(list(spellings)), strict=True):
         entry = lexicon.tables.words[found]
@@ -105,8 +114,9 @@ def _rare_terms(records: Sequence[Record], below: float) -> list[str]:
 
 
 def _short_names() -> list[str]:
-    """Names from the lexicon, which are the terms most easily confused with everyday words."""
+    """Names from the lexicon, commonest first. They are the terms most easily confused with everyday words."""
     lexicon = english_lexicon()
     words = lexicon.tables.words
     chosen = (words["flags"] & (VALID | NAME) == NAME) & (words["letter_count"] > 2) & (words["letter_count"] < 8)
-    return [name.capitalize() for name in map(lexicon.text, chosen.nonzero()[0]) if name.isalpha()]
+    ids = sorted(chosen.nonzero()[0].tolist(), key=lambda word: -words["logprob"][word])
+    return [name.capitalize() for name in map(lexicon.text, ids) if name.isalpha()]

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from rescorer.glossary.index import WRITTEN, Forms, Index
+from rescorer.glossary.index import WRITTEN, Forms
+from rescorer.glossary.scan import Scan
 from rescorer.glossary.search import BY_SOUND, promise, word_oddness
 from rescorer.glossary.words import UNKNOWN_LOGPROB, Words, word_logprob
 from rescorer.kernels import Array, kernel, read_only, step
@@ -12,7 +13,7 @@ from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs, phone_dista
 from rescorer.lexicon.tables import KNOWN, NAME, VALID
 from rescorer.lm.lookup import NgramTables
 from rescorer.lm.ngram import NgramModel
-from rescorer.text.tokens import CAPITAL, FULL_STOP, HYPHEN, MIXED, UPPER, Block
+from rescorer.text.tokens import CAPITAL, CODE, FULL_STOP, HYPHEN, MIXED, UPPER
 
 # Each side is described by the words that the other side lacks.
 _SIDE = (
@@ -27,6 +28,7 @@ _SIDE = (
     "level",
     "spelling",
     "capital",
+    "listed",
 )
 _LIKENESS = ("sound", "sound_reversed", "consonants", "phone_edits", "letters", "letter_edits")
 _ENDS = ("term_phones", "heard_phones", "same_head", "same_tail", "only_ending", "sound_share", "letter_share")
@@ -34,7 +36,7 @@ _CONTEXT = ("heard_logprob", "heard_left_fit", "heard_right_fit", "term_logprob"
 _PLACE = ("gain", "oddness", "shared_rarity", "break_before", "break_after", "name_before", "name_after", "promise")
 _RIVALS = ("over_other_terms", "over_other_spans", "over_shorter_spans")
 _DOCUMENT = ("terms", "text_words", "term_stands", "terms_stand", "term_density", "recurs", "heard_elsewhere", "cased")
-_ORIGIN = ("unknown_share", "other_form", "part", "suffix", "same_letters", "speech", "typed")
+_ORIGIN = ("unknown_share", "fluency", "other_form", "part", "suffix", "same_letters", "speech", "typed")
 FEATURES = (
     *_LIKENESS,
     *_ENDS,
@@ -45,14 +47,13 @@ _SOUND, _LETTERS, _ENDS_AT = FEATURES.index("sound"), FEATURES.index("letters"),
 _HEARD_AT, _TERM_AT = FEATURES.index("heard_words"), FEATURES.index("term_words")
 _CONTEXT_AT, _PLACE_AT, _PROMISE = FEATURES.index(_CONTEXT[0]), FEATURES.index(_PLACE[0]), FEATURES.index("promise")
 _RIVALS_AT, _DOCUMENT_AT = FEATURES.index(_RIVALS[0]), FEATURES.index(_DOCUMENT[0])
-_SIDE_SIZE = len(_SIDE)
+MOST_UNKNOWN = 2.0  # tenths of a text; with more unknown words than this it is not English
 _LONGEST, _NO_RIVAL, _RIVAL_REACH = 200, 12.0, 60
 
 
-def match_features(
-    index: Index, block: Block, heard: Words, matches: Array, standing: Array, source: str | None
-) -> Array:
-    """float32 (matches, FEATURES). `matches` are in order of place, and `standing` are the terms that are right."""
+def match_features(scan: Scan, matches: Array, source: str | None) -> Array:
+    """float32 (matches, FEATURES), for matches in order of place."""
+    index, block, heard, standing = scan.index, scan.block, scan.heard, scan.standing
     features = np.zeros((len(matches), len(FEATURES)), np.float32)
     scratch = np.empty(_LONGEST + 1, np.float32)
     _describe(index.forms, heard, NgramModel.builtin().tables, _cost_tables(), matches, features, scratch)
@@ -84,6 +85,7 @@ def match_features(
     promising = features[:, _PROMISE] > -2
     elsewhere = count_in(pairs[promising], pairs) - promising * recurs
     inner_capitals = (facts["flags"] & (CAPITAL | UPPER) == CAPITAL) & (facts["gap"] < FULL_STOP)
+    strange = (facts["kind"] & KNOWN == 0) & (facts["listed"] == 0) & (facts["flags"] & (CAPITAL | CODE) == 0)
     columns = (
         np.log(np.clip(index.term_count, 3, 30_000)),
         np.log(np.clip(words, 5, 3000)),
@@ -93,7 +95,8 @@ def match_features(
         np.log(np.minimum(recurs, 20)),
         np.log1p(elsewhere.clip(0, 20)),
         per_text(inner_capitals) > 0,
-        np.minimum(per_text(facts["alone"] == UNKNOWN_LOGPROB) / (words + 10), 0.2) * 10,
+        np.minimum(10 * per_text(strange) / (words + 10), MOST_UNKNOWN),
+        per_text(np.round(8 * (facts["in_context"] - facts["alone"])).astype(np.int64)) / (4 * (words + 10)),
         forms["kind"][matches["form"]] != WRITTEN,
         forms["part"][entries],
         matches["suffix"],
@@ -210,6 +213,7 @@ def _side(own: Words, first: int, stop: int, other: Words, begin: int, end: int,
         row[3], row[4] = min(row[3], word["alone"]), max(row[4], word["alone"])
         row[5] += word["kind"] & KNOWN == 0
         row[6] += word["kind"] & VALID > 0
+        row[11] = max(row[11], word["listed"])
         row[7] += word["kind"] & NAME > 0
         row[8], row[9] = max(row[8], word["level"]), min(row[9], word["spelling"])
         row[10] += word["flags"] & (CAPITAL | MIXED) > 0 and word["gap"] < FULL_STOP

@@ -80,10 +80,10 @@ class Glossary:
         from rescorer.glossary.index import MISHEARD
 
         index, phrases = self.index, dict[tuple[str, ...], Phrase]()
-        forms, symbolic = index.forms.forms, set(index.symbolic)
+        forms = index.forms.forms
         for form, (entry, kind) in enumerate(zip(forms["entry"].tolist(), forms["kind"].tolist(), strict=True)):
             words = tuple(normalised_words(index.spellings[form]))
-            if words and kind != MISHEARD and form not in symbolic:
+            if words and kind != MISHEARD and form not in index.symbolic:
                 phrases.setdefault(words, Phrase(words, index.entries[entry].written, index.ordinary[entry]))
         return list(phrases.values())
 

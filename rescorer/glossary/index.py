@@ -1,6 +1,6 @@
 """A glossary in arrays: every form of every term, findable by its letters and by its sound."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -21,6 +21,7 @@ from rescorer.text.trie import Trie, build_trie
 WRITTEN, SPOKEN, MISHEARD = range(3)
 LANES = 16  # the first search compares this many phones of a form, one to a bit
 LONGEST_FORM = 48  # in phones; a longer one is found by its letters alone
+PADDING = 16  # spare rows, so that the search can run in whole vectors
 NEAR_COST = 3.15
 SHELVED_FROM = 3000  # this many forms are sorted onto shelves by their first consonant
 SHELVES = int(SOUND_CLASSES.max()) + 1
@@ -48,7 +49,7 @@ class SoundRows(NamedTuple):
 class Index:
     entries: list[Entry]
     ordinary: list[bool]  # for each entry, whether it is made of everyday words
-    symbolic: list[int]  # the entries with a symbol that is said, as in "C++"
+    symbolic: frozenset[int]  # the entries with a symbol that is said, as in "C++"
     keys: list[bytes]  # for each form
     spellings: list[str]
     forms: Forms
@@ -83,11 +84,20 @@ def build_index(terms: Sequence[Term]) -> Index:
     unusual = np.cumsum(np.append(0, ~is_ordinary(facts["kind"], facts["level"])))
     ordinary = (np.diff(unusual[bounds[: len(entries) + 1]]) == 0).tolist()
     tables = Forms(read_only(forms), words, build_trie(keys))
-    return Index(entries, ordinary, symbolic, keys, spellings, tables, _sound_rows(tables, symbolic), len(terms))
+    return Index(
+        entries,
+        ordinary,
+        frozenset(symbolic),
+        keys,
+        spellings,
+        tables,
+        _sound_rows(tables, symbolic, len(entries)),
+        len(terms),
+    )
 
 
-def _next_with_same_key(keys: Sequence[bytes]) -> list[int]:
-    following, latest = [-1] * len(keys), dict[bytes, int]()
+def _next_with_same_key(keys: Sequence[Hashable]) -> list[int]:
+    following, latest = [-1] * len(keys), dict[Hashable, int]()
     for form, key in enumerate(keys):
         if key in latest:
             following[latest[key]] = form
@@ -95,11 +105,15 @@ def _next_with_same_key(keys: Sequence[bytes]) -> list[int]:
     return following
 
 
-def _sound_rows(tables: Forms, symbolic: list[int]) -> SoundRows:
+def _sound_rows(tables: Forms, symbolic: list[int], entry_count: int) -> SoundRows:
     offsets, phones = tables.words.facts["phones"], np.append(tables.words.phones, np.uint8(0))
     begins = offsets[tables.forms["first"]]
     lengths = offsets[tables.forms["stop"]] - begins
     lengths[symbolic] = 0  # "C++" does not sound like "C"
+    if len(lengths) > entry_count:
+        said, spans = phones.tobytes(), zip(begins.tolist(), (begins + lengths).tolist(), strict=True)
+        sounds = list(zip(tables.forms["entry"].tolist(), (said[start:end] for start, end in spans), strict=True))
+        lengths[[form for form in _next_with_same_key(sounds) if form >= 0]] = 0
     forms = np.flatnonzero((lengths > 1) & (lengths <= LONGEST_FORM))
     lanes = np.arange(LANES)
     padded = phones[np.where(lanes < lengths[forms, None], begins[forms, None] + lanes, -1)]
@@ -108,12 +122,12 @@ def _sound_rows(tables: Forms, symbolic: list[int]) -> SoundRows:
         shelves += SOUND_CLASSES[padded[np.arange(len(forms)), (padded > LAST_VOWEL).argmax(axis=1)]]
     places = shelves * (LONGEST_FORM + 2) + lengths[forms]
     order = np.argsort(places, kind="stable")
-    masks = np.zeros((len(forms), len(PHONES)), np.uint16)
+    masks = np.zeros((len(forms) + PADDING, len(PHONES)), np.uint16)
     for lane in range(min(LANES, lengths.max(initial=0))):
-        masks |= _near_phones()[lane, padded[order, lane]]
+        masks[:-PADDING] |= _near_phones()[lane, padded[order, lane]]
     shelf_count = SHELVES if len(forms) >= SHELVED_FROM else 1
     starts = np.searchsorted(places[order], np.arange(shelf_count * (LONGEST_FORM + 2))).reshape(shelf_count, -1)
-    arrays = masks.T.copy(), forms[order], lengths[forms[order]].astype(np.int16), starts
+    arrays: tuple[Array, ...] = masks.T.copy(), forms[order], np.append(lengths[forms[order]], [0] * PADDING).astype(np.int16), starts
     return SoundRows(*map(read_only, arrays))
 
 

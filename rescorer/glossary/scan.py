@@ -41,7 +41,7 @@ class Scan:
         is_standing = (exact["how"] == SAME_WORDS) & (index.forms.forms["kind"][exact["form"]] == WRITTEN)
         usable = np.ones(len(exact), np.bool_)
         if index.symbolic:
-            doubtful = np.flatnonzero(np.isin(exact["form"], index.symbolic))
+            doubtful = np.flatnonzero(np.isin(exact["form"], list(index.symbolic)))
             usable[doubtful] = [self.with_symbols(place) is not None for place in self.places(exact[doubtful])]
         self.standing = exact[usable & is_standing]
         # For each token, where the standing terms that begin by then stop.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.glossary.index import LANES, LONGEST_FORM, Forms, Index, SoundRows
+from rescorer.glossary.index import LANES, LONGEST_FORM, PADDING, Forms, Index, SoundRows
 from rescorer.glossary.words import APOSTROPHE, LETTER_S, UNKNOWN_LOGPROB, Words
 from rescorer.kernels import Array, kernel, step
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs, phone_distance
@@ -19,9 +19,10 @@ BY_SOUND, SAME_LETTERS, SAME_WORDS = range(3)
 # `suffix` counts the letters of a plural or possessive ending that the term lacks.
 MATCH = np.dtype([("form", "i4"), ("first", "i4"), ("stop", "i4"), ("promise", "f4"), ("suffix", "i2"), ("how", "i2")])
 
-MAX_WORDS, MATCHES_PER_WORD = 8, 6
-SPREAD = 4  # heard and meant differ by at most this many phones in length
+MAX_WORDS, MAX_WORDS_IF_SHELVED, MATCHES_PER_WORD = 8, 4, 6
+MOST_ADDED, MOST_MISSED = 2, 4  # by how many phones what is heard may be longer, or shorter, than the term
 # Each term of a long list is less likely to be meant, so the search narrows as the list grows, and its time stays flat.
+CROWDED_FROM = (100, 3000)  # from the second size on, it narrows twice as fast
 LEAST_PROMISE, CROWDING = -6.5, 0.7
 _S, _Z = PHONES.index("S"), PHONES.index("Z")
 _LETTER_E = ord("e")
@@ -33,9 +34,9 @@ def exact_matches(index: Index, heard: Words) -> Array:
 
 def sound_matches(index: Index, heard: Words, reach: Array) -> Array:
     """Stretches that begin at token t and stop by `reach[t]` are passed over."""
-    rows = len(index.rows.forms)
-    scratch = np.empty(rows, np.uint16), np.zeros(rows + 8, np.uint8), np.empty(2 * LONGEST_FORM, np.float32)
-    crowding = np.log(max(index.term_count, 100) / 100)
+    rows = len(index.rows.lengths)
+    scratch = np.empty(rows, np.uint16), np.zeros(rows, np.uint8), np.empty(2 * LONGEST_FORM, np.float32)
+    crowding = sum(np.log(max(index.term_count / size, 1)) for size in CROWDED_FROM)
     return _collected(_find_sounds, index.forms, index.rows, heard, phone_costs(), reach, crowding, *scratch)
 
 
@@ -83,8 +84,16 @@ def _find_letters(terms: Forms, heard: Words, begin: int, matches: Array) -> tup
 
 
 @step
-def _is_initial(facts: Array, token: int) -> bool:
-    return bool(facts[token + 1]["letters"] - facts[token]["letters"] == 1)
+def _runs_on(facts: Array, token: int) -> bool:
+    """Whether no more than a blank, a hyphen or an initial's dot comes before a token."""
+    after_initial = facts[token]["letters"] - facts[token - 1]["letters"] == 1
+    return bool(facts[token]["gap"] <= HYPHEN or (facts[token]["gap"] == PUNCTUATION and after_initial))
+
+
+@step
+def _padded(low: int, high: int) -> int:
+    """The end of a range made up to whole vectors, since a remainder is worked off one row at a time."""
+    return low + (high - low + PADDING - 1) // PADDING * PADDING
 
 
 @step
@@ -126,35 +135,35 @@ def _find_sounds(
     matches: Array,
 ) -> tuple[int, int]:
     """From each word on, the longest common subsequence with all forms at once (Hyyrö 2004) picks those to align."""
-    facts, count = heard.facts, 0
+    facts, count, shelved = heard.facts, 0, len(rows.starts) > 1
     for first in range(begin, len(facts) - 1):
         if count + MATCHES_PER_WORD > len(matches):
             return count, first
         before, origin = count, facts[first]["phones"]
-        shelf = rows.starts[_shelf(heard.phones, origin) if len(rows.starts) > 1 else 0]
+        shelf = rows.starts[_shelf(heard.phones, origin) if shelved else 0]
         last_row, oddness = shelf[LONGEST_FORM + 1], 0.0
         for row in range(shelf[0], last_row):
             unmatched[np.uint64(row)] = 0xFFFF
-        for token in range(first, min(first + MAX_WORDS, len(facts) - 1)):
+        for token in range(first, min(first + (MAX_WORDS_IF_SHELVED if shelved else MAX_WORDS), len(facts) - 1)):
             word, length = facts[token], facts[token + 1]["phones"] - origin
             if word["flags"] & PROTECTED or word["flags"] & (CODE | DIGITS) == CODE or length > LONGEST_FORM:
                 break
-            if (
-                token > first
-                and word["gap"] > HYPHEN
-                and not (word["gap"] == PUNCTUATION and _is_initial(facts, token - 1))
-            ):
+            if token > first and not _runs_on(facts, token):
                 break
-            low = shelf[max(length - SPREAD, 0)]
+            low = shelf[max(length - MOST_ADDED, 0)]
             if low == last_row or length == word["phones"] - origin:
                 break
+            end = _padded(low, last_row)
             for place in range(word["phones"], origin + length):
-                _take_phone(unmatched[low:last_row], rows.masks[heard.phones[place]][low:last_row])
+                _take_phone(unmatched[low:end], rows.masks[heard.phones[place]][low:end])
             oddness = max(oddness, word_oddness(word))
             if token < reach[first]:
                 continue
-            high = shelf[min(length + SPREAD, LONGEST_FORM) + 1]
-            _mark_close(unmatched[low:high], rows.lengths[low:high], length, _radius(length, oddness, crowding), close)
+            radius = _radius(length, oddness, crowding)
+            low = shelf[max(length - min(MOST_ADDED, (radius + 1) // 2), 0)]
+            high = shelf[min(length + min(MOST_MISSED, radius), LONGEST_FORM) + 1]
+            end = _padded(low, high)
+            _mark_close(unmatched[low:end], rows.lengths[low:end], length, radius, close)
             for eight in range(0, high - low, 8):
                 for row in range(eight, min(eight + 8, high - low) if load_eight(close, eight) else 0):
                     if not close[row]:
@@ -188,7 +197,8 @@ def promise(cost: float, phones: int, oddness: float, words: int) -> float:
 @step
 def _radius(length: int, oddness: float, crowding: float) -> int:
     """How many phones of the two sides together may find no partner."""
-    return int(1.7 + 0.28 * length + 0.1 * oddness - 0.35 * crowding)
+    compared = length if length <= LANES else LANES - (length - LANES) / 2  # a longer stretch fits the lanes by chance
+    return max(int(1.7 + 0.28 * compared + 0.1 * oddness - 0.45 * crowding), 0)
 
 
 @step
@@ -230,11 +240,7 @@ def _align(
     said = heard.phones[heard.facts[first]["phones"] : heard.facts[stop]["phones"]]
     cost = phone_distance(costs, said, len(said), meant, len(meant), scratch)
     last = heard.facts[stop]["letters"] - 1
-    if (
-        last - heard.facts[stop - 1]["letters"] < 2
-        or heard.letters[last] != LETTER_S
-        or heard.letters[last - 1] == LETTER_S
-    ):
+    if last - heard.facts[stop - 1]["letters"] < 2 or not heard.letters[last] == LETTER_S != heard.letters[last - 1]:
         return cost, 0
     suffix = 2 if heard.letters[last - 1] == APOSTROPHE else 1
     stem_cost = float(scratch[len(said) - 1])

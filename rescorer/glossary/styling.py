@@ -11,9 +11,11 @@ from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import ABBREVIATION, KNOWN, NAME, PROPOSED, VALID
 
 SHORTEST_PART = 5
+MOSTLY = 0.9  # a list is in capitals if more than this share of its terms are
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNIT = re.compile(r"[^\s/-]+")
 _ASIDE = re.compile(r"(.+\S) \((\w[^()]+)\)")
+_INITIALS = re.compile(r"..|[^aeiouy]+|[aeiou]([^aeiouy])(?!\1)[^aeiouy]")  # hard to say as a word
 _COMPANY_FORMS = frozenset(("co", "corp", "inc", "ltd", "dr", "mr", "mrs", "st"))
 _LINKING = frozenset(("a", "an", "and", "de", "for", "in", "of", "on", "the", "to"))
 
@@ -35,13 +37,17 @@ def entries_of(terms: Sequence[Term]) -> list[Entry]:
         entries.append(Entry(aside[1] if aside else term.text, term))
         if aside:
             entries.append(Entry(aside[2], Term(aside[2])))
-    in_capitals = all(entry.written.isupper() for entry in entries)
+    in_capitals = sum(entry.written.isupper() for entry in entries) > MOSTLY * len(entries)
     longer = [entry.written for entry in entries if in_capitals or " " in entry.written]
     words = list(dict.fromkeys(_WORD.findall(" ".join(longer).lower())))
     kinds = dict(zip(words, english_lexicon().flags(words).tolist(), strict=True)) if words else {}
     if in_capitals:
-        styled = (_without_shouting(entry.written, kinds) for entry in entries)
-        entries = [Entry(text, entry.term, text != entry.written) for text, entry in zip(styled, entries, strict=True)]
+        entries = [
+            Entry(_without_shouting(entry.written, kinds), entry.term, guessed=True)
+            if entry.written.isupper()
+            else entry
+            for entry in entries
+        ]
     taken = {entry.written.lower() for entry in entries}
     for entry in [entry for entry in entries if " " in entry.written]:
         for word in entry.written.split():
@@ -62,7 +68,7 @@ def _without_shouting(term: str, kinds: dict[str, int]) -> str:
             return True
         if kind & VALID or word in _COMPANY_FORMS or len(word) > LONGEST_ACRONYM:
             return False
-        if len(word) == 2 or not re.search("[aeiouy]", word):
+        if _INITIALS.fullmatch(word):
             return True
         if " " in term:
             return len(word) == 3 and not kind & PROPOSED

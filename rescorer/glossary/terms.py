@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from rescorer.errors import InputError, LimitError
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
 from rescorer.text.delimited import Table, parse_table
 
-MAX_TERMS = 200_000
+MAX_TERMS, MAX_LINES = 200_000, 1_000_000
 MAX_CHARACTERS, MAX_WORDS, MAX_FORMS = 120, 12, 1000
 
 TERM_COLUMNS = ("term", "terms", "correct", "correct spelling", "word", "words", "phrase", "name", "glossary")
@@ -82,14 +83,11 @@ def _problem(text: str) -> str | None:
 
 def read_terms(path: PathArg, encoding: str, problems: list[str]) -> Iterator[tuple[int, Term | str]]:
     """Numbered terms: of a table if the file is named or laid out like one, else one a line."""
-    source, lines = display_name(path), []
-    for line in read_lines(path, encoding):
-        lines.append("\n" if _COMMENT.match(line) else line)
-        if len(lines) > 5 * MAX_TERMS:
-            raise LimitError.at(source, len(lines), f"a glossary may hold at most {MAX_TERMS:,} terms")
+    source = display_name(path)
     suffix = Path(source.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl", ".xlsx", ".xls", ".ods", ".docx"):
         raise InputError.at(source, None, "a glossary is a text file with one term a line, or CSV; save it as either")
+    lines = _lines(path, encoding)
     table = _table(lines, source)
     columns = table.header is not None and table.column(*MISHEARING_COLUMNS, *HINT_COLUMNS) is not None
     if suffix in (".csv", ".tsv") or columns or any("\t" in line.strip() for line in lines):
@@ -98,6 +96,18 @@ def read_terms(path: PathArg, encoding: str, problems: list[str]) -> Iterator[tu
     for number, line in enumerate(lines, 1):
         match = _LIST_MARKS.fullmatch(line.rstrip()) if len(line) < 10 * MAX_CHARACTERS else None
         yield number, match[2] if match else line
+
+
+def _lines(path: PathArg, encoding: str) -> list[str]:
+    """The file's lines, with comments blanked."""
+    try:
+        lines = list(islice(read_lines(path, encoding), MAX_LINES + 1))
+    except InputError as error:
+        advice = "save the glossary as UTF-8; --encoding is for the input alone"
+        raise type(error)(re.sub("give its encoding with --encoding.*", advice, str(error))) from None
+    if len(lines) > MAX_LINES:
+        raise LimitError.at(display_name(path), len(lines), f"a glossary may have at most {MAX_LINES:,} lines")
+    return ["\n" if _COMMENT.match(line) else line for line in lines]
 
 
 def _table(lines: Sequence[str], source: str) -> Table:

@@ -10,9 +10,9 @@ import numpy as np
 from rescorer.kernels import Array, kernel, read_only, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS
 from rescorer.lexicon.letter_to_sound import SCRATCH_SIZE, SoundModel, pronounce, sound_model
-from rescorer.lexicon.lexicon import english_lexicon, spelling_logprob
+from rescorer.lexicon.lexicon import english_lexicon, rare_listing, spelling_logprob
 from rescorer.lexicon.phones import encode
-from rescorer.lexicon.tables import NAME, UNLISTED, VALID, WordTables
+from rescorer.lexicon.tables import MEASURE, NAME, UNLISTED, VALID, WordTables
 from rescorer.lm.lookup import NgramTables, advance
 from rescorer.lm.ngram import NgramModel
 from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, UPPER, Block
@@ -33,7 +33,8 @@ FACTS = np.dtype(
         ("in_context", "f4"),
         ("spelling", "f4"),  # of the letters of a word that the lexicon lacks, per letter; else 0
         ("kind", "i2"),  # flags of `lexicon.tables`
-        ("level", "i2"),
+        ("level", "u1"),
+        ("listed", "u1"),  # by a list of rare words
         ("flags", "i2"),  # flags and gap of `text.tokens`
         ("gap", "i2"),
     ]
@@ -63,14 +64,14 @@ def read_words(block: Block, shouting: Array) -> Words:
     letters = read_only(letters[: facts["letters"][-1]])
     shouted = np.repeat(shouting, np.diff(block.text_tokens))
     scratch = np.empty(SCRATCH_SIZE, np.float32)
-    _look_up(lexicon.tables, sound_model(), _names(), shouted, facts, letters, phones, scratch)
+    _look_up(lexicon.tables, lexicon.rare, sound_model(), _names(), shouted, facts, letters, phones, scratch)
     _score(model.tables, model.start_state, spelling.tables, spelling.start_state, lexicon.spelling_ids, facts, letters)
     return Words(read_only(facts), letters, read_only(phones[: facts["phones"][-1]]))
 
 
 def is_ordinary(kind: Array, level: Array) -> Array:
-    """Whether each word is an everyday one that is right in lower case."""
-    ordinary: Array = (kind & VALID > 0) & (level <= ORDINARY_LEVEL)
+    """Whether each word is a unit, or an everyday word that is right in lower case."""
+    ordinary: Array = (kind & MEASURE > 0) | (kind & VALID > 0) & (level <= ORDINARY_LEVEL)
     return ordinary
 
 
@@ -109,6 +110,7 @@ def _copy_letters(characters: Array, tokens: Array, folding: Array, facts: Array
 @kernel
 def _look_up(
     lexicon: WordTables,
+    rare: Array,
     sounds: SoundModel,
     names: Array,
     shouted: Array,
@@ -128,6 +130,8 @@ def _look_up(
             entry = lexicon.words[stem]
             word["lm_id"], word["kind"], word["level"] = entry["lm_id"], entry["flags"], entry["level"]
             word["alone"] = entry["logprob"] if entry["logprob"] > UNKNOWN_LOGPROB else UNKNOWN_LOGPROB
+        if word["kind"] & VALID == 0:
+            word["listed"] = rare_listing(rare, letters, start, end)
         acronym = word["flags"] & UPPER and not shouted[token] and end - start <= LONGEST_ACRONYM
         if end - start > MAX_LETTERS:
             pass

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from rescorer.glossary.drugs import drug_of
@@ -10,9 +11,10 @@ from rescorer.glossary.scan import Place, Scan
 from rescorer.glossary.search import BY_SOUND, SAME_WORDS
 from rescorer.glossary.spoken import NUMBER_WORDS
 from rescorer.glossary.words import is_ordinary
+from rescorer.kernels import Array
 from rescorer.lexicon.tables import ABBREVIATION, MEASURE, NEGATION, VALID
 from rescorer.text.casing import match_apostrophes
-from rescorer.text.tokens import CODE, FULL_STOP, PROTECTED
+from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, PROTECTED
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _DIGIT = re.compile(r"\d")
@@ -20,7 +22,8 @@ _LONE_LETTER = re.compile(r"(?<![\w'’])(?![aI]\b)[^\W\d_](?![\w'’])|\d")
 _JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ -](?![ -])|(?<=\b\w)\. ?)*+(?<!\.\w)")
 _PROSE_BEFORE = re.compile(r"(?:\A|\s|[—–>])[\"'“‘(\[*_]*\Z")
 _PROSE_AFTER = re.compile(r"[.,;:!?\"'”’)\]*_…]*(?:\Z|\s|[—–<])|-[A-Za-z]+\b(?![./_])")
-_QUANTITY = re.compile(r"\d+ ?[^\W\d_]{1,2}")
+_QUANTITY = re.compile(r"\d+ ?[a-z]{1,2}")
+_TITLES = frozenset(("mr", "mrs", "ms", "dr", "mister", "miss", "missus", "doctor", "professor", "sir"))
 _NEARBY = 200
 
 
@@ -41,14 +44,14 @@ def replacement_for(scan: Scan, place: Place) -> str | None:
 
 
 def restyled(scan: Scan, place: Place) -> str | None:
-    """A term that stands word for word, with the glossary's capitals, accents and hyphens; None if it is fine as it is."""
+    """A term that stands word for word, with the glossary's capitals, accents and hyphens; None if it is fine."""
     entry, original = scan.index.entries[place.entry], scan.texts[place.text][place.start : place.end]
-    if original == entry.written or entry.guessed:
+    if original == entry.written or (entry.guessed and not (entry.written.isupper() and original.islower())):
         return None
     replacement = _in_place(scan, place, entry.written.rstrip(".!"))
     same_but_case = original.lower() == replacement.lower()
     # Capitals may be a heading's or a sentence's, "3m" may be metres, and "AWS" is not the plural of "AW".
-    if original == replacement or original.isupper() or _QUANTITY.fullmatch(original):
+    if original == replacement or original.isupper() or (original[0].isdigit() and _QUANTITY.fullmatch(original)):
         return None
     if (
         place.suffix == 1
@@ -63,6 +66,15 @@ def restyled(scan: Scan, place: Place) -> str | None:
     ):
         return None
     return replacement if (same_but_case or _JOINED.fullmatch(original)) and _is_editable(scan, place) else None
+
+
+def may_be_unmistakable(scan: Scan, matches: Array) -> Array:
+    """A quick first test for many matches at once, which known mishearings pass too."""
+    facts = scan.heard.facts
+    telling = np.cumsum(np.append(0, (np.diff(facts["letters"]) == 1) | (facts["flags"][:-1] & DIGITS > 0)))
+    other_form = scan.index.forms.forms["kind"][matches["form"]] != WRITTEN
+    passed: Array = (matches["how"] != BY_SOUND) & (other_form | (telling[matches["stop"]] > telling[matches["first"]]))
+    return passed
 
 
 def is_unmistakable(scan: Scan, place: Place) -> bool:
@@ -105,19 +117,21 @@ def _keeps_standing_terms(scan: Scan, place: Place) -> bool:
 
 
 def _changes_meaning(scan: Scan, place: Place, original: str) -> bool:
-    """Whether the edit would touch a number, a unit or a negation."""
+    """Whether the edit would touch a number, a unit, a negation or a title."""
     index, kinds = scan.index, scan.heard.facts["kind"][place.first : place.stop].tolist()
     written, words = index.entries[place.entry].written, _WORD.findall(original.lower())
     if _DIGIT.search(original):
         if _DIGIT.findall(original) != _DIGIT.findall(written):
             return True
-        if len(words) == 2 and words[0].isdigit() and kinds[-1] & MEASURE:
+        if _QUANTITY.fullmatch(original) or (len(words) == 2 and words[0].isdigit() and kinds[-1] & MEASURE):
             return True
     elif kinds[0] & MEASURE and scan.texts[place.text][max(place.start - 2, 0) : place.start].rstrip().isdigit():
         return True
     if place.how != BY_SOUND:
         return False
     own = index.spellings[place.form].lower().split()
+    if words[0] in _TITLES and len(own) > 1 and own[0].rstrip(".") not in _TITLES:
+        return True
     if _DIGIT.search(written) or NUMBER_WORDS.intersection(own):
         # "K X five" is another model, and a bare "K X" names none.
         said, heard = (NUMBER_WORDS.intersection(side) for side in (own, words))

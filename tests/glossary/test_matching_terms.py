@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+
+from rescorer import Corrector, Glossary, Term
+
+FIXED = [
+    ("She takes metforman 500 mg twice a day.", "metformin|metoprolol", "She takes metformin 500 mg twice a day."),
+    (
+        "Our charts all live in graph ana, next to the logs.",
+        "Grafana",
+        "Our charts all live in Grafana, next to the logs.",
+    ),
+    ("It showed a trial fibrillation.", "atrial fibrillation", "It showed atrial fibrillation."),
+    ("He takes a torva statin at night.", "atorvastatin", "He takes atorvastatin at night."),
+    ("We run it on cooper netties now.", "Kubernetes", "We run it on Kubernetes now."),
+    ("Metforman helps.", "metformin", "Metformin helps."),
+    ("Ask Mr Voskil about it.", "Steve Voskuil", "Ask Mr Voskuil about it."),
+    # Spelled letters, digits and symbols.
+    ("Look at the P and L first.", "P&L", "Look at the P&L first."),
+    ("The K X nine, the K X 9 and the kx9.", "KX9", "The KX9, the KX9 and the KX9."),
+    ("We wrote it in c plus plus, not c.", "C++", "We wrote it in C++, not c."),
+    ("He joined the u s navy.", "US Navy", "He joined the US Navy."),
+    ("They use node J S and G P T four.", "Node.js|GPT-4", "They use Node.js and GPT-4."),
+    # Case, accents and endings.
+    ("ask muller about grafana’s iphones", "Müller|Grafana|iPhone", "ask Müller about Grafana’s iPhones"),
+    ("Open graph ana's panels.", "Grafana", "Open Grafana's panels."),
+    ("We run two graph annas here.", "Grafana", "We run two Grafanas here."),
+    ("OUR CHARTS LIVE IN GRAPH ANA NOW", "Grafana", "OUR CHARTS LIVE IN GRAFANA NOW"),
+    ("She takes metforman and uses graph ana.", "METFORMIN|GRAFANA", "She takes metformin and uses Grafana."),
+    ("The price of U B S and nasa.", "PRICE|UBS|NASA", "The price of UBS and NASA."),
+    (
+        "We met advanced micro devises and A M D.",
+        "Advanced Micro Devices (AMD)",
+        "We met Advanced Micro Devices and AMD.",
+    ),
+]
+KEPT = [
+    ("I left my book on the shelf.", "Bookloom"),
+    ("Then we went to the market and came back.", "Thanh|Wendt|Margit|Beck"),
+    ("We waited for the night. Flow rates dropped by morning.", "NiteFlo"),
+    ("There is too much slack in the rope, and I had no notion why.", "Slack|Notion"),
+    ("Give it to us, who need it.", "IT|US|WHO"),
+    ("Stop the clonidine and keep the Klonopin at 0.5 mg.", "clonidine|Klonopin"),
+    ("Give hydroxyzine, Celexa and escitalopram.", "hydralazine|Celebrex|citalopram"),
+    ("Switch her to prednisone or lisinopril.", "prednisolone|fosinopril"),
+    ("Zentriva is not Zentrivo.", "Zentriva|Zentrivo"),
+    ("The K X five, the KX8 and the K X line.", "KX9"),
+    ("A rope 3 m long, or 3m, and 20 cm wide.", "3M|CM"),
+    ("Metformin, GRAFANA, C++ and .NET are right.", "metformin|Grafana|C++|C#|.NET"),
+    ("NextEra and grafana stay as they are.", "NEXTERA|GRAFANA"),
+    ("See grafana.com, `grafana`, /etc/grafana or grafana_url.", "Grafana"),
+    ("the graph\nana and the graph, ana", "Grafana"),
+    (
+        "Wir haben gestern über die grafiken und zentrale einstellungen gesprochen, weil niemand wusste warum.",
+        "Grafana|Zentrali",
+    ),
+]
+
+
+@pytest.mark.parametrize(("text", "terms", "expected"), FIXED)
+def test_terms_are_fixed_once(fix, text, terms, expected):
+    assert fix(text, *terms.split("|")) == expected
+    assert fix(expected, *terms.split("|")) == expected
+
+
+@pytest.mark.parametrize(("text", "terms"), KEPT)
+def test_right_text_is_kept(fix, text, terms):
+    assert fix(text, *terms.split("|")) == text
+
+
+def test_hints_and_mishearings(fix):
+    assert fix("I spoke with Neeve today.", "Niamh") == "I spoke with Neeve today."
+    assert fix("I spoke with Neeve today.", Term("Niamh", sounds_like=["NEEV"])) == "I spoke with Niamh today."
+    assert fix("Restart the engine ex server.", Term("nginx", ["engine ex"])) == "Restart the nginx server."
+    assert fix("Then ask clod about it.", Term("Claude", ["clod"])) == "Then ask Claude about it."
+    assert fix("Ask Zentriva.", Term("Zentrivo", ["Zentriva"]), "Zentriva") == "Ask Zentriva."
+
+
+def test_edits_say_what_they_are(corrector):
+    (edit,) = corrector.correct("🙂 We use graph ana here.", ["Grafana"]).edits
+    assert (edit.start, edit.end, edit.original, edit.kind) == (9, 18, "graph ana", "glossary")
+    assert 0.5 < edit.confidence < 1
+
+
+def test_protected_words_and_recognisers_confidences(corrector, fix):
+    text = "We use graph ana here."
+    assert fix(text, "Grafana", protected=[(13, 16)]) == text
+
+    def confidence(heard):
+        result = corrector.correct(text, ["Grafana"], confidences=[(7, 12, heard), (13, 16, 0.99)])
+        return [*result.edits, *result.rejected][0].confidence
+
+    assert confidence(0.2) > confidence(0.8) > confidence(0.99)
+
+
+def test_general_correction_leaves_terms_alone():
+    corrector = Corrector(fast=True, glossary=["Recieve", "wich"])
+    assert corrector.correct("I beleive Recieve sells wich.").text == "I believe Recieve sells wich."
+
+
+def test_texts_of_a_batch_are_independent():
+    corrector = Corrector(fast=True, glossary_only=True, glossary=["Grafana", "KX9"])
+    texts = ["we use the graph", "ana said so", "", "K X", "nine graph ana", "Grafana " * 50, "the grafanna logs"]
+    assert corrector.correct_batch(texts) == [corrector.correct(text) for text in texts]
+
+
+def test_a_long_list_finds_what_a_short_one_does(fix):
+    random = np.random.default_rng(0)
+    syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+    made_up = ["".join(word).title() for word in random.choice(syllables, (6000, 4))]
+    text = "He takes a torva statin and reads the P and L. " * 2000
+    assert fix(text, "atorvastatin", "P&L", *made_up) == "He takes atorvastatin and reads the P&L. " * 2000
+
+
+def test_the_neural_model_decides_about_everyday_words():
+    class Knowing:
+        def score(self, texts, context=None):
+            return np.array([8.0 * ("on Slack" in text) - 8.0 * ("much Slack" in text) for text in texts])
+
+    corrector = Corrector(neural=Knowing(), glossary_only=True, glossary=["Slack"])
+    assert corrector.correct("Ask on slack. There is too much slack.").text == "Ask on Slack. There is too much slack."
+
+
+def test_exact_terms_for_decoders():
+    glossary = Glossary(["P&L", "Slack", Term("Grafana", ["gravana"])])
+    assert glossary.find(["the p and l in slack", "graph ana grafana"]) == [
+        [(4, 11, "P&L"), (15, 20, "slack")],
+        [(10, 17, "Grafana")],
+    ]
+    assert {(phrase.words, phrase.ordinary) for phrase in glossary.phrases if phrase.written != "P&L"} == {
+        (("slack",), True),
+        (("grafana",), False),
+    }
+    assert ("p", "and", "l") in [phrase.words for phrase in glossary.phrases]
+    assert Glossary().write_batch(["", "text"]) == ["", "text"]
