@@ -74,7 +74,9 @@ def learn_rules(data: Path, lists: dict[str, float]) -> np.ndarray:
                 chances[side(edged[start : start + 2])] += weight
             chances[side("#")] += weight
             wrong = [place for place, (one, other) in enumerate(columns) if one != other]
-            windows = {(start, start + size) for at in wrong for size in (1, 2, 3) for start in range(at - size + 1, at + 1)}
+            windows = {
+                (start, start + size) for at in wrong for size in (1, 2, 3) for start in range(at - size + 1, at + 1)
+            }
             for start, stop in windows:
                 one, other = ("".join(part) for part in zip(*columns[max(start, 0) : stop], strict=True))
                 if start >= 0 and stop <= len(columns) and len(one) <= 2 and len(other) <= 2 and one != other:
@@ -84,6 +86,11 @@ def learn_rules(data: Path, lists: dict[str, float]) -> np.ndarray:
     probabilities[0, :, 0, :] = (made[0, :, 0, :] + 5000 * keyboard_prior()) / (chances[0, :, None] + 5000)
     probabilities[0, EDGE, 0, :] = probabilities[0, :, 0, EDGE] = 0
     # The lists hold few words with an apostrophe or a space, though in running text these are the easiest to drop.
+    for axis in range(4):
+        np.moveaxis(probabilities, axis, 0)[BLANK] = 0
+    probabilities[0, BLANK, 0, 1:BLANK] = probabilities[0, 1:BLANK, 0, BLANK] = 3e-4
+    probabilities[0, BLANK, 0, EDGE] = probabilities[0, EDGE, 0, BLANK] = 0
+    probabilities[0, APOSTROPHE, 0, BLANK] = 0.05
     probabilities[0, APOSTROPHE, 0, 0], probabilities[0, 0, 0, APOSTROPHE] = 0.5, 0.01
     probabilities[0, BLANK, 0, 0], probabilities[0, 0, 0, BLANK] = 0.1, 0.03
     with np.errstate(divide="ignore"):

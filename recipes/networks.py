@@ -20,11 +20,13 @@ def fit_judge(
     decay: float = 0.1,
     rate: float = 4e-3,
     members: int = 1,
+    attention: np.ndarray | None = None,
     seed: int = 0,
 ) -> Judge:
     """Labels are classes 0 to k. The judge has k outputs: the log odds of each class from 1 up against class 0.
 
     Rows are drawn in proportion to `weights`. Several `members` are fitted apart and averaged, as one wider network.
+    A row with less `attention` is drawn less often and counts more when it is, which saves steps on easy rows.
     """
     torch.set_num_threads(1)
     torch.manual_seed(seed)
@@ -32,7 +34,9 @@ def fit_judge(
     mean, spread = features.mean(0, dtype=np.float64), np.maximum(features.std(0, dtype=np.float64), 0.3)
     inputs = torch.from_numpy((features - mean.astype(np.float32)) / spread.astype(np.float32)).float()
     targets = torch.from_numpy(labels.astype(np.int64))
-    shares = None if weights is None else weights / weights.sum(dtype=np.float64)
+    drawn = weights if attention is None else attention * (1 if weights is None else weights)
+    shares = None if drawn is None else drawn / drawn.sum(dtype=np.float64)
+    counts = torch.ones(len(labels)) if attention is None else torch.from_numpy(1 / attention).float()
     sizes = [features.shape[1], *hidden, int(labels.max())]
     matrices = [((torch.rand(members, a, b) * 2 - 1) / a**0.5).requires_grad_() for a, b in pairwise(sizes)]
     biases = [torch.zeros(members, 1, b, requires_grad=True) for b in sizes[1:]]
@@ -45,7 +49,8 @@ def fit_judge(
             values = torch.baddbmm(bias, values.relu() if depth else values, matrix)
         logits = torch.nn.functional.pad(values, (1, 0)).transpose(1, 2)
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(logits, targets[rows].expand(members, -1)).backward()
+        losses = torch.nn.functional.cross_entropy(logits, targets[rows].expand(members, -1), reduction="none")
+        (losses * counts[rows]).mean().backward()
         optimiser.step()
         schedule.step()
 

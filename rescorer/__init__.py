@@ -40,14 +40,12 @@ _HOMES = {
 __all__ = [
     "Correction",
     "Corrector",
-    "Edit",
-    "Lattice",
-    "apply_edits",
-    "correct",
     "CtcDecoder",
+    "Edit",
     "Ensemble",
     "Glossary",
     "Hypothesis",
+    "Lattice",
     "NeuralModel",
     "NgramModel",
     "Rescorer",
@@ -55,8 +53,10 @@ __all__ = [
     "RescorerWarning",
     "Term",
     "Weights",
+    "apply_edits",
     "apply_review",
     "cer",
+    "correct",
     "correct_file",
     "correct_transcript",
     "evaluate",
@@ -72,7 +72,6 @@ __all__ = [
 if TYPE_CHECKING:
     from rescorer.correction.corrector import Corrector, correct
     from rescorer.correction.results import Correction, Edit, apply_edits
-    from rescorer.lattice.graph import Lattice
     from rescorer.ctc.decoder import CtcDecoder
     from rescorer.errors import RescorerError, RescorerWarning
     from rescorer.evaluation.rates import cer, wer
@@ -82,6 +81,7 @@ if TYPE_CHECKING:
     from rescorer.formats.reviewing.applying import apply_review
     from rescorer.glossary.glossary import Glossary
     from rescorer.glossary.terms import Term
+    from rescorer.lattice.graph import Lattice
     from rescorer.lm.ensemble import Ensemble
     from rescorer.lm.generation import generate, predict
     from rescorer.lm.neural import NeuralModel

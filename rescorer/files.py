@@ -33,7 +33,7 @@ def open_input(path: PathArg) -> Iterator[IO[bytes]]:
         except OSError as error:
             raise InputError.at(path, None, f"cannot be read ({error.strerror})") from None
         if isinstance(stream, BufferedReader) and stream.peek(2)[:2] == b"\x1f\x8b":
-            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))  # type: ignore[assignment]
+            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
         try:
             yield stream
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -44,8 +44,10 @@ def _open_bytes(path: PathArg) -> IO[bytes]:
     return Path(path).expanduser().open("rb")
 
 
-def read_lines(path: PathArg, encoding: str = "utf-8", *, keep_mark: bool = False) -> Iterator[str]:
-    """Lines with their own line ends. A byte-order mark is dropped unless `keep_mark`."""
+def read_lines(
+    path: PathArg, encoding: str = "utf-8", *, keep_mark: bool = False, longest: int | None = None
+) -> Iterator[str]:
+    """Lines with their own line ends, in pieces if over `longest`. A byte-order mark is dropped unless `keep_mark`."""
     name = display_name(path)
     with open_input(path) as stream:
         try:
@@ -55,13 +57,13 @@ def read_lines(path: PathArg, encoding: str = "utf-8", *, keep_mark: bool = Fals
             raise InputError(f"--encoding: there is no text encoding called {encoding!r}") from None
         number = 1
         try:
-            while line := text.readline(MAX_LINE_CHARACTERS + 1):
+            while line := text.readline(longest or MAX_LINE_CHARACTERS + 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise LimitError.at(name, number, f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
                 if not line.isascii():
                     line.encode()
-                yield line if keep_mark or number > 1 else line.removeprefix(BYTE_ORDER_MARK)
-                number += 1
+                yield line if keep_mark else line.removeprefix(BYTE_ORDER_MARK)
+                number, keep_mark = number + (line[-1] in "\r\n"), True
         except UnicodeError:
             problem = f"this is not {encoding} text; give its encoding with --encoding, such as cp1252 or utf-16"
             raise InputError.at(name, number, problem) from None

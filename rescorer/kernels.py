@@ -11,6 +11,7 @@ import numba
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+Row: TypeAlias = Any  # one record of a structured array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -14,7 +14,11 @@ Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None = None) -> int:
-    """`threads` if given, else the cores that this process may use."""
+    """`threads` if given, else RESCORER_THREADS if set, else the cores that this process may use."""
+    if threads is None and (setting := os.environ.get("RESCORER_THREADS")):
+        if not setting.isdecimal():
+            raise InputError(f"RESCORER_THREADS must be a whole number, not {setting!r}")
+        threads = int(setting)
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if threads < 1:

@@ -8,14 +8,18 @@ import numpy as np
 
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel, score_groups
+from rescorer.text.casing import match_case
 
 Change: TypeAlias = tuple[int, int, str]  # start, end, replacement
 
 CONTRAST_FEATURES = ("neural_gain", "neural_word_gain", "neural_near_gain", "neural_replacement", "neural_after")
-WORDS_BEFORE, WORDS_AFTER = 14, 5
+WORDS_BEFORE, WORDS_AFTER = 12, 4
 _REACH = 20  # characters a word, at most, so that one huge token cannot blow up a window
 _LONGEST_STRETCH = 500
-_NEAR, _AFTER = (re.compile(rf"\S{{0,{_REACH}}}(?:\s{{1,{_REACH}}}\S{{1,{_REACH}}}){{0,{n}}}") for n in (1, WORDS_AFTER))
+_NEAR, _AFTER = (
+    re.compile(rf"\S{{0,{_REACH}}}(?:\s{{1,{_REACH}}}\S{{1,{_REACH}}}){{0,{n}}}") for n in (1, WORDS_AFTER)
+)
+_CAPITAL_BUT_I = re.compile(r"[A-HJ-Z]|I[a-z]")
 _WORD_START = re.compile(r"(?<!\S)\S")
 
 
@@ -33,13 +37,15 @@ def contrast(model: LanguageModel, questions: Sequence[Question], threads: int |
     The gains are in nats: over the edit and the words after it, over the edit alone, and over one more word. Then
     come the log probabilities of the replacement, and of the words after it.
     """
-    groups, places = [], []
+    groups, places = list[list[str]](), []
     for number, question in enumerate(questions):
-        shouting = question.text.isupper()
+        uncased = question.text.isupper() or not _CAPITAL_BUT_I.search(question.text)
         for begin, trials in _stretches(question):
             texts: dict[str, int] = {}
             for trial in trials:
-                readings = (text.lower() if shouting else text for text in _readings(question, begin, trial))
+                readings = _readings(question, begin, trial)
+                if uncased:
+                    readings = [_as_written(text, question.text.isupper(), opens=not begin) for text in readings]
                 places.append((number, trial, len(groups), [texts.setdefault(text, len(texts)) for text in readings]))
             groups.append(list(texts))
     scores = score_groups(model, groups, end=False, threads=threads) if groups else []
@@ -55,7 +61,9 @@ def _stretches(question: Question) -> Iterator[tuple[int, list[int]]]:
     begin, reach, members = 0, 0, list[int]()
     for trial in sorted(range(len(question.trials)), key=question.trials.__getitem__):
         start, end, _ = question.trials[trial]
-        starts = [word.start() for word in _WORD_START.finditer(question.text, max(0, start - WORDS_BEFORE * _REACH), start)]
+        starts = [
+            word.start() for word in _WORD_START.finditer(question.text, max(0, start - WORDS_BEFORE * _REACH), start)
+        ]
         wanted = starts[-WORDS_BEFORE:][0] if starts else max(0, start - _REACH)
         if members and (wanted > reach + 4 * WORDS_AFTER or start - begin > _LONGEST_STRETCH):
             yield begin, members
@@ -76,9 +84,16 @@ def _readings(question: Question, begin: int, trial: int) -> list[str]:
     text, (start, end, replacement) = question.text, question.trials[trial]
     before = _changed(text, begin, start, question.settled)
     after = _changed(text, end, end + (WORDS_AFTER + 1) * _REACH, question.settled)
+    if end + (WORDS_AFTER + 1) * _REACH >= len(text) and text[-1:].isalnum():
+        after += " ."  # a word of its own for the count, so that it is scored only when it is near
     tails = ["", *(match[0] for pattern in (_NEAR, _AFTER) if (match := pattern.match(after)))]
     readings = [before, *(before + middle + tail for middle in (replacement, text[start:end]) for tail in tails)]
-    return [" ".join(reading.split()) for reading in readings]
+    return [" ".join(reading.removesuffix(" .").split()) + "." * reading.endswith(" .") for reading in readings]
+
+
+def _as_written(text: str, shouting: bool, opens: bool) -> str:
+    """A transcript in one case as prose would have it, which is what neural models have read."""
+    return match_case(text.lower() if shouting else text, "Aa" if opens else "a")
 
 
 def _changed(text: str, begin: int, stop: int, changes: Sequence[Change]) -> str:

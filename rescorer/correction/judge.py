@@ -9,7 +9,7 @@ import numpy as np
 from rescorer.archive import load_archive, save_archive
 from rescorer.errors import ModelError
 from rescorer.files import PathArg
-from rescorer.kernels import Array, kernel, read_only
+from rescorer.kernels import Array, kernel
 
 KIND, VERSION = "judges", 1
 
@@ -28,7 +28,7 @@ class Judge:
             raise ValueError(f"expected {len(self.feature_names)} features a row, not {values.shape[1:]}")
         for depth, layer in enumerate(self.layers):
             outputs = np.empty((len(values), layer.shape[1]), np.float32)
-            _apply_layer(read_only(values), read_only(layer), depth > 0, outputs)
+            _apply_layer(values, layer, depth > 0, outputs)
             values = outputs
         return values
 

@@ -92,7 +92,7 @@ class Search:
 
     def posteriors(self) -> Array:
         """For each arc, the probability that the right path takes it."""
-        return np.exp(arc_posteriors(self._states.copy(), self._moves, len(self.lattice.words)))  # type: ignore[no-any-return]
+        return np.exp(arc_posteriors(self._states.copy(), self._moves, len(self.lattice.words)))
 
 
 @kernel

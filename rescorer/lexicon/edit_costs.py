@@ -1,4 +1,4 @@
-"""What it costs to write one string of letters for another: rules of up to two letters, after Brill and Moore (2000)."""
+"""What it costs to write some letters for others: rules of up to two letters, after Brill and Moore (2000)."""
 
 from functools import cache
 from typing import NamedTuple
@@ -16,7 +16,7 @@ SYMBOLS = 32
 UNIT = 8  # stored costs count eighths of a nat
 NO_RULE = 255
 MAX_LETTERS = 48
-DISTANCE_SCRATCH = 2 * (MAX_LETTERS + 3) ** 2
+DISTANCE_SCRATCH = 2 * (MAX_LETTERS + 16) ** 2  # a phrase also has its spaces
 _SWAP = 5 * UNIT
 
 
@@ -25,7 +25,7 @@ class EditCosts(NamedTuple):
 
     # uint8 [meant 1, meant 2, typed 1, typed 2, 2]: as a slip of the fingers, and as a wrong idea of the spelling.
     rules: Array
-    # uint8 [2, neighbour, typed, meant]: the cheaper of the two for one letter, after and before an unchanged neighbour.
+    # uint8 [2, neighbour, typed, meant]: the cheaper of the two for one letter, after or before a right neighbour.
     single: Array
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, kernel, read_only, step
+from rescorer.kernels import Array, Row, kernel, read_only, step
 
 # What a token is like.
 CAPITAL = 1  # its first letter is a capital
@@ -37,7 +37,9 @@ _MARKUP = re.compile(
 _MAY_HOLD_MARKUP = re.compile(r"[`<\]~]")
 # After these, a full stop does not end the sentence.
 _TITLES = read_only(
-    np.array([int.from_bytes(word.encode()) for word in re.findall(r"\w+", "mr mrs ms dr st prof vs jr sr mt gen sen rev")])
+    np.array(
+        [int.from_bytes(word.encode()) for word in re.findall(r"\w+", "mr mrs ms dr st prof vs jr sr mt gen sen rev")]
+    )
 )
 
 
@@ -59,7 +61,9 @@ def tokenize(texts: Sequence[str]) -> Block:
     if _MAY_HOLD_MARKUP.search(joined):
         for text, offset in zip(texts, offsets.tolist(), strict=False):
             for match in _MARKUP.finditer(text) if _MAY_HOLD_MARKUP.search(text) else ():
-                characters[offset + match.start() : offset + match.end()] = _HIDDEN_TAG if match["tag"] else _HIDDEN_CODE
+                characters[offset + match.start() : offset + match.end()] = (
+                    _HIDDEN_TAG if match["tag"] else _HIDDEN_CODE
+                )
     tokens, text_tokens = np.empty(len(joined), TOKEN), np.empty(len(texts) + 1, np.int64)
     count = _scan(characters, offsets, _classes(), _TITLES, tokens, text_tokens)
     return Block(characters, offsets, tokens[:count], text_tokens)
@@ -101,7 +105,7 @@ def _classes() -> Array:
 
 @step
 def _class_at(characters: Array, classes: Array, position: int, stop: int) -> int:
-    return classes[min(characters[position], _CLASSIFIED)] if position < stop else _BLANK  # type: ignore[no-any-return]
+    return classes[min(characters[position], _CLASSIFIED)] if position < stop else _BLANK
 
 
 @kernel
@@ -132,7 +136,7 @@ def _scan(characters: Array, offsets: Array, classes: Array, titles: Array, toke
 
 
 @step
-def _read_token(characters: Array, classes: Array, start: int, stop: int, token: Array) -> int:
+def _read_token(characters: Array, classes: Array, start: int, stop: int, token: Row) -> int:
     end, capitals, lower, flags = start, 0, 0, 0
     while _class_at(characters, classes, end, stop) == _OPAQUE:
         end, flags = end + 1, CODE
@@ -171,11 +175,13 @@ def _suggests_code(characters: Array, classes: Array, position: int, begin: int,
         return word_before
     if symbol == 45:  # a command's option
         return word_next and not inner and position - begin <= 1 and characters[begin] == 45
-    return inner and word_next and (symbol == 58 or symbol == 42 or symbol == 43 or symbol == 62 or symbol == 124)  # : * + > |
+    return (
+        inner and word_next and (symbol == 58 or symbol == 42 or symbol == 43 or symbol == 62 or symbol == 124)
+    )  # : * + > |
 
 
 @step
-def _gap(characters: Array, classes: Array, titles: Array, before: Array, token: Array) -> int:
+def _gap(characters: Array, classes: Array, titles: Array, before: Row, token: Row) -> int:
     begin, end = before["end"], token["start"]
     if end - begin == 1 and (characters[begin] == 32 or characters[begin] == 45):
         return SPACE if characters[begin] == 32 else HYPHEN
@@ -195,7 +201,7 @@ def _gap(characters: Array, classes: Array, titles: Array, before: Array, token:
 
 
 @step
-def _abbreviates(characters: Array, titles: Array, token: Array) -> bool:
+def _abbreviates(characters: Array, titles: Array, token: Row) -> bool:
     if token["end"] - token["start"] > 4 or token["flags"] & DIGITS:
         return False
     spelling = 0

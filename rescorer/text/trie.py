@@ -55,7 +55,7 @@ def descend(trie: Trie, node: int, key: Array, begin: int, end: int) -> int:
 def find(trie: Trie, key: Array, begin: int, end: int) -> int:
     """The value of `key[begin:end]`, or ABSENT."""
     node = descend(trie, ROOT, key, begin, end)
-    return ABSENT if node == ABSENT else trie.values[node]  # type: ignore[no-any-return]
+    return ABSENT if node == ABSENT else trie.values[node]
 
 
 @kernel

@@ -1,0 +1,199 @@
+"""Correction accuracy on the documents that no fit has seen, beside other checkers. Run with PYTHONPATH=.
+
+Prints error ratios, the stage that lost each remaining error, and calibration; --plot draws fixes against damage.
+"""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from checkers import checkers
+from error_stages import STAGES, lost_at, wrong_places
+from rapidfuzz.distance import Levenshtein
+from timing import argument_parser, print_table
+
+from recipes.datasets import Record, held_out_part, read_pairs, read_set
+from recipes.english_lexicon import PAIR_LISTS
+from recipes.examples import outcome_of
+from recipes.remembered_scores import RememberedScores
+from rescorer import Correction, Corrector, apply_edits
+from rescorer.correction.results import overlap
+from rescorer.correction.verdicts import RIGHT
+from rescorer.text.words import normalised_words
+
+ERROR_SETS = [f"spelling/{name}" for name in ("ewt_typos", "holbrook", "jfleg", "pep_typos", "wiki_realword")]
+CLEAN_SETS = ["spelling/clean_cweb", "spelling/clean_pud"]
+NATURAL = "spelling/ewt_natural"
+SPEECH_SETS = {
+    "onebest/espnet100h-dev-other": "speech",
+    "onebest/wav2vec2-librispeech-test-other-3spk": "speech",
+    "onebest/earnings21-rev-espnet": None,
+    "onebest/earnings21-microsoft": None,
+}
+MODES = ("two passes", "fast")
+System = Callable[[str], list[str]]  # the corrected texts of a set
+
+parser = argument_parser(__doc__)
+parser.add_argument("--cache", type=Path, help="a file that keeps neural scores between runs")
+parser.add_argument("--plot", type=Path, help="an image file")
+arguments = parser.parse_args()
+scratch = tempfile.TemporaryDirectory()
+NEURAL = RememberedScores(arguments.cache or Path(scratch.name, "scores"))
+
+
+@cache
+def records(name: str) -> list[Record]:
+    return held_out_part(arguments.data, name)
+
+
+def corrector(mode: str, source: str | None = None) -> Corrector:
+    return Corrector(fast=True, source=source) if mode == "fast" else Corrector(neural=NEURAL, source=source)
+
+
+@cache
+def results(mode: str, name: str) -> list[Correction]:
+    return corrector(mode, SPEECH_SETS.get(name)).correct_batch(record["text"] for record in records(name))
+
+
+def at_confidence(result: Correction, least: float) -> str:
+    edits = []
+    for edit in sorted(result.edits + result.rejected, key=lambda edit: -edit.confidence):
+        if edit.confidence >= least and not any(overlap(edit, other) for other in edits):
+            edits.append(edit)
+    return apply_edits(result.original, edits)
+
+
+def errors(texts: Sequence[str], rows: Sequence[Record]) -> int:
+    return sum(
+        Levenshtein.distance(normalised_words(t), normalised_words(row["reference"]))
+        for t, row in zip(texts, rows, strict=True)
+    )
+
+
+def errors_left(system: System, names: Sequence[str]) -> float:
+    """As a share of the input's. Each set counts as much as all of it would, though only a part is measured."""
+    ratios = [
+        errors(system(name), records(name)) / errors([r["text"] for r in records(name)], records(name))
+        for name in names
+    ]
+    wholes = [read_set(arguments.data, name) for name in names]
+    return float(np.average(ratios, weights=[errors([r["text"] for r in rows], rows) for rows in wholes]))
+
+
+def damage(system: System) -> float:
+    """Clean words changed per 1,000; case and punctuation count."""
+    pairs = [
+        (r["text"].split(), t.split()) for name in CLEAN_SETS for r, t in zip(records(name), system(name), strict=True)
+    ]
+    return 1000 * sum(Levenshtein.distance(*pair) for pair in pairs) / sum(len(before) for before, _ in pairs)
+
+
+def listed_rows(systems: dict[str, System]) -> Iterator[list]:
+    """The share left of the errors that stand in a pair list, from which edit costs were learned, and of the others."""
+    listed = {(typed, meant) for name in PAIR_LISTS for typed, meant, _ in read_pairs(arguments.data, name)}
+    for label, wanted in (("... errors that stand in a pair list", True), ("... errors that do not", False)):
+        row = [label]
+        for system in systems.values():
+            tally = Counter()
+            for name in ERROR_SETS:
+                for record, text in zip(records(name), system(name), strict=True):
+                    before, after, right = map(normalised_words, (record["text"], text, record["reference"]))
+                    still = {place for _, _, first, stop in wrong_places(after, right) for place in range(first, stop)}
+                    for start, end, first, stop in wrong_places(before, right):
+                        if ((" ".join(before[start:end]), " ".join(right[first:stop])) in listed) == wanted:
+                            tally[first == stop or not still.isdisjoint(range(first, stop))] += 1
+            row.append(tally[True] / tally.total())
+        yield row
+
+
+def calibration_rows() -> Iterator[list]:
+    for mode in MODES:
+        for label, names in (("typed", [*ERROR_SETS, NATURAL, *CLEAN_SETS]), ("speech", list(SPEECH_SETS))):
+            judged = np.array([
+                (edit.confidence, outcome_of(record["text"], record["reference"])(edit) == RIGHT)
+                for name in names
+                for record, result in zip(records(name), results(mode, name), strict=True)
+                for edit in result.edits
+            ])  # fmt: skip
+            bins = np.digitize(judged[:, 0], [0.4, 0.6, 0.8, 0.95])
+            cells = [judged[bins == number] for number in range(5)]
+            yield [
+                f"{mode}, {label}",
+                *(f"{own[:, 1].mean():.2f} of {len(own):,}" if len(own) else "" for own in cells),
+            ]
+
+
+def plot(systems: dict[str, System], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((6.4, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for mode, colour in zip(MODES, ("#1a5fb4", "#e66100"), strict=True):
+        levels = (0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+        curve = [
+            lambda name, m=mode, least=least: [at_confidence(r, least) for r in results(m, name)] for least in levels
+        ]
+        points = [(damage(system), 100 * (1 - errors_left(system, ERROR_SETS))) for system in curve]
+        axes.plot(*zip(*points, strict=True), ".-", color=colour, label=f"{mode}, by min_confidence")
+        axes.plot(
+            damage(systems[mode]),
+            100 * (1 - errors_left(systems[mode], ERROR_SETS)),
+            "*",
+            color=colour,
+            ms=12,
+            label=f"{mode}, default",
+        )
+        for least, point in zip(levels[::2], points[::2], strict=True):
+            axes.annotate(
+                str(least),
+                point,
+                (-14, 4) if mode != "fast" else (3, -10),
+                textcoords="offset points",
+                size=8,
+                color=colour,
+            )
+    for name, system in list(systems.items())[len(MODES) :]:
+        point = damage(system), 100 * (1 - errors_left(system, ERROR_SETS))
+        axes.plot(*point, "s", color="#555")
+        axes.annotate(name, point, (-6, -3), textcoords="offset points", size=9, ha="right")
+    axes.set(xscale="log", xlabel="clean words changed per 1,000", ylabel="errors removed, %", ylim=(0, 75))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower left", fontsize=9)
+    figure.savefig(path, dpi=130)
+
+
+def main() -> None:
+    systems: dict[str, System] = {mode: lambda name, mode=mode: [r.text for r in results(mode, name)] for mode in MODES}
+    for label, check in checkers().items():
+        systems[label] = cache(lambda name, check=check: check([record["text"] for record in records(name)]))
+    sets = {"five error sets": ERROR_SETS} | {f"... `{Path(name).name}`": [name] for name in ERROR_SETS}
+    rows = [[label, *(errors_left(system, names) for system in systems.values())] for label, names in sets.items()]
+    rows += [*listed_rows(systems), ["`ewt_natural`", *(errors_left(system, [NATURAL]) for system in systems.values())]]
+    print_table(["errors left", *systems], [*rows, ["clean words changed per 1,000", *map(damage, systems.values())]])
+    speech = (
+        [f"`{Path(name).name}`", source, *(f"{errors_left(systems[mode], [name]):.3f}" for mode in MODES)]
+        for name, source in SPEECH_SETS.items()
+    )
+    print_table(["errors left", "`source`", *MODES], speech)
+    stages = (
+        [f"`{Path(name).name}`", *lost_at(corrector(MODES[0], SPEECH_SETS.get(name)), records(name))]
+        for name in [*ERROR_SETS, NATURAL, *list(SPEECH_SETS)[:2]]
+    )
+    print_table(["word errors", *STAGES], stages)
+    print_table(
+        ["share right, by confidence", "below 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 0.95", "above"],
+        calibration_rows(),
+    )
+    once = [text for name in ERROR_SETS for text in systems[MODES[0]](name)]
+    again = sum(len(result.edits) for result in corrector(MODES[0]).correct_batch(once))
+    rate = 1000 * again / sum(len(text.split()) for text in once)
+    print(f"Correcting the corrected error sets makes {rate:.1f} edits per 1,000 words.")
+    if arguments.plot:
+        plot(systems, arguments.plot)
+
+
+main()

@@ -1,0 +1,119 @@
+"""All the candidates of a block of tokens."""
+
+import numpy as np
+
+from rescorer.candidates.reading import EDITABLE, NAMED, SHOUTED, SUSPECT, Readings
+from rescorer.candidates.records import (
+    CANDIDATE,
+    MERGED,
+    MOST_PER_TOKEN,
+    MOST_RAW,
+    MOST_WORDS,
+    NEIGHBOURING,
+    SEARCHED,
+    Candidates,
+    Effort,
+    add_candidate,
+)
+from rescorer.candidates.screen import MOST_PHONES, Scratch, screen
+from rescorer.candidates.sounds import add_sound_alikes
+from rescorer.candidates.spellings import MOST_SPELLINGS, STACK_SIZE, add_merges, add_splits, joins_on, near_spellings
+from rescorer.kernels import Array, kernel, step
+from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, MAX_LETTERS, UNIT, EditCosts
+from rescorer.lexicon.tables import KNOWN, CandidateTables, WordTables
+from rescorer.lm.lookup import NgramTables, prefetch_pair
+from rescorer.text.tokens import CAPITAL, FULL_STOP
+from rescorer.text.trie import ABSENT
+
+_BEST_FIT = 3.5  # about the most by which a replacement's `_fit` exceeds the cost of making a mistake at all
+
+
+def propose(
+    tokens: Array,
+    readings: Readings,
+    lexicon: WordTables,
+    tables: CandidateTables,
+    model: NgramTables,
+    costs: EditCosts,
+    phone_costs: Array,
+    effort: Effort,
+) -> Candidates:
+    capacity = len(tokens) * MOST_PER_TOKEN + MOST_RAW
+    found = Candidates(np.empty(capacity, CANDIDATE), np.empty((capacity, MOST_WORDS), np.int32))
+    count = _propose(tokens, readings, lexicon, tables, model, costs, phone_costs, effort, found)
+    return Candidates(found.records[:count], found.words[:count])
+
+
+@kernel
+def _propose(
+    tokens: Array,
+    readings: Readings,
+    lexicon: WordTables,
+    tables: CandidateTables,
+    model: NgramTables,
+    costs: EditCosts,
+    phone_costs: Array,
+    effort: Effort,
+    found: Candidates,
+) -> int:
+    records, letters, count = readings.records, readings.letters, 0
+    stack, best = np.empty((STACK_SIZE, 4), np.int32), np.empty((MOST_SPELLINGS, 2), np.int32)
+    joined = np.empty(2 * MAX_LETTERS, np.uint8)
+    table, row = np.empty(DISTANCE_SCRATCH, np.int32), np.empty(MOST_PHONES + 1, np.float32)
+    scratch = Scratch(np.empty(MAX_LETTERS + 1, np.uint8), np.empty(MOST_PHONES, np.uint8), table, row)
+    for index in range(len(tokens)):
+        token, record, begin = tokens[index], records[index], count
+        if not record["marks"] & EDITABLE:
+            continue
+        if record["word"] != ABSENT:
+            word = lexicon.words[record["word"]]
+            farthest = UNIT * (effort.slack + _BEST_FIT - _fit(tokens, records, index))
+            for place in range(word["neighbours"], word["neighbours"] + word["neighbour_count"]):
+                neighbour, candidate = tables.neighbours[place], found.records[count]
+                if neighbour["remoteness"] > farthest:
+                    break
+                lm_id = lexicon.words[neighbour["word"]]["lm_id"]
+                prefetch_pair(model, record["previous"], lm_id)
+                prefetch_pair(model, lm_id, record["following"])
+                count = add_candidate(found, count, index, index + 1, NEIGHBOURING, neighbour["word"], ABSENT)
+                candidate["slip"], candidate["spelling"] = neighbour["slip"] / UNIT, neighbour["spelling"] / UNIT
+                candidate["sound"], candidate["attested"] = neighbour["sound"] / UNIT, neighbour["attested"]
+
+        # The token's own spelling is searched, and then that of it and the next together, if either is no word.
+        length = 0
+        for stop in range(index + 1, index + 3):
+            if stop > index + 1 and not joins_on(tokens, records, stop - 1):
+                break
+            for position in range(tokens[stop - 1]["start"], tokens[stop - 1]["end"]):
+                joined[length] = letters[position]
+                length += 1
+            alone, known = stop == index + 1, record["flags"] & records[stop - 1]["flags"] & KNOWN
+            if not (record["marks"] | records[stop - 1]["marks"]) & SUSPECT or (known and not alone):
+                continue
+            edits = 1 if length <= 2 or not alone else 2 if length <= 5 or known else 3
+            if token["flags"] & CAPITAL and token["gap"] < FULL_STOP and not record["marks"] & SHOUTED:
+                edits = min(edits, 1 if length <= 4 else 2)  # most likely a name
+            ceiling = effort.ceiling + 0.6 * max(length - 7, 0)
+            if alone and record["word"] != ABSENT:
+                ceiling = min(ceiling, effort.slack - record["unigram"] - record["keep"] - 6.0)
+            typed = joined[:length]
+            near = near_spellings(lexicon, tables.floors, costs.single, typed, edits, ceiling, effort, stack, best)
+            for place in range(near):
+                count = add_candidate(found, count, index, stop, SEARCHED if alone else MERGED, best[place, 0], ABSENT)
+
+        count = add_merges(lexicon, tokens, records, letters, index, found, count)
+        if not record["marks"] & NAMED:
+            typed = joined[: token["end"] - token["start"]]
+            count = add_splits(lexicon, typed, index, record["marks"], stack, found, count)
+            count = add_sound_alikes(tables, tokens, readings, index, effort.slack, found, count)
+        count = screen(lexicon, model, costs.rules, phone_costs, tokens, readings, effort, scratch, found, begin, count)
+    return count
+
+
+@step
+def _fit(tokens: Array, records: Array, index: int) -> float:
+    """How much likelier a token and the next are together with their neighbours than apart, in nats."""
+    record = records[index]
+    closes = index + 1 == len(tokens) or tokens[index + 1]["gap"] >= FULL_STOP
+    alone = record["unigram"] + (-3.0 if closes else records[index + 1]["unigram"])
+    return min(record["pair"] + record["next_pair"] - alone, 8.0)

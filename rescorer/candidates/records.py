@@ -1,0 +1,74 @@
+"""Candidate edits, as the kernels hand them on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.kernels import Array, Row, step
+
+# Where a candidate came from.
+SEARCHED, NEIGHBOURING, SPLIT, MERGED, SOUNDED = range(5)
+
+MOST_WORDS = 12  # in one replacement
+MOST_PER_TOKEN = 16  # that start at one token and are kept
+MOST_RAW = 400  # before the screen
+NOT_YET = -1.0
+
+CANDIDATE = np.dtype(
+    [
+        ("first", "i4"),  # it replaces the tokens `first:stop`
+        ("stop", "i4"),
+        ("word_count", "i2"),
+        ("origin", "i2"),
+        ("attested", "i2"),
+        ("apostrophe", "i2"),  # 1 if nothing else differs
+        ("slip", "f4"),  # costs in nats, or NOT_YET
+        ("spelling", "f4"),
+        ("sound", "f4"),
+        ("cost", "f4"),  # what the lattice charges
+        ("promise", "f4"),  # the gain in bigram score, less the cost
+        ("posterior", "f4"),  # its log share of the lattice
+        ("odds", "f4"),  # its log odds in the lattice against leaving the tokens alone
+    ]
+)
+
+
+class Candidates(NamedTuple):
+    """In order of first token."""
+
+    records: Array  # CANDIDATE
+    words: Array  # int32 (candidates, MOST_WORDS): lexicon ids
+
+
+class Effort(NamedTuple):
+    """How widely to look, in nats."""
+
+    slack: float  # how much worse than the original a candidate's bigrams and cost may be
+    margin: float  # how much worse than the best spelling another may be
+    ceiling: float  # the most that a spelling may cost, rarity included
+    reach: float  # the most that edits to a word's first letters may cost; later ones may cost more
+    lowest_odds: float  # in the lattice, for a candidate to be judged
+
+
+FAST = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5)
+THOROUGH = Effort(slack=8.0, margin=7.0, ceiling=21.0, reach=9.0, lowest_odds=-9.0)
+# Several words seldom sound just like one by chance, so such a match is kept though the n-gram model dislikes it.
+COINCIDENCE_SOUND, COINCIDENCE_SLACK = 2.5, 0.6
+
+
+@step
+def leeway(candidate: Row, slack: float) -> float:
+    """`slack`, widened for a candidate that may be a coincidence of sounds."""
+    fewer_words = candidate["stop"] - candidate["first"] > candidate["word_count"]
+    return slack * (1 + COINCIDENCE_SLACK) if fewer_words and candidate["sound"] <= COINCIDENCE_SOUND else slack
+
+
+@step
+def add_candidate(found: Candidates, count: int, first: int, stop: int, origin: int, word: int, second: int) -> int:
+    """Append a candidate of one word, or of two if `second` is an id, and return the new count."""
+    record = found.records[count]
+    record["first"], record["stop"], record["origin"], record["attested"] = first, stop, origin, 0
+    record["slip"] = record["spelling"] = record["sound"] = NOT_YET
+    record["word_count"] = 1 if second < 0 else 2
+    found.words[count, 0], found.words[count, 1] = word, second
+    return count + 1

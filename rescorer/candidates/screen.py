@@ -1,0 +1,218 @@
+"""Pricing raw candidates, and keeping those that fit their neighbours and can do no harm."""
+
+from typing import NamedTuple
+
+from rescorer.candidates.reading import AFTER_NUMBER, NAMED, Readings
+from rescorer.candidates.records import MOST_PER_TOKEN, NOT_YET, SOUNDED, Candidates, Effort, leeway
+from rescorer.kernels import Array, Row, step
+from rescorer.lexicon.edit_costs import MAX_LETTERS, letter_distances
+from rescorer.lexicon.phones import phone_distance
+from rescorer.lexicon.tables import DIALECT, KNOWN, MEASURE, NEGATION, NUMBER, PROPOSED, VALID, WordTables
+from rescorer.lm.lookup import NgramTables, pair_logprob
+
+MOST_PHONES = 128
+EDIT_COST = 3.5  # of making any mistake at all; the tables say which
+SAME_SOUND = 0.7  # a phone distance that no listener could tell from none
+_SOUND_PREMIUM = 0.5
+_FARTHEST_SOUND = 7.0
+_HOMOPHONE_SLACK = 2.5  # their neighbours are often wrong too, and then say little
+_RIVAL_MARGIN = 9.0
+_RAREST_DIALECT = 60  # the level beyond which a variant spelling is more often a typo
+
+
+class Scratch(NamedTuple):
+    typed: Array  # uint8 (MAX_LETTERS,)
+    meant: Array  # uint8 (MOST_PHONES,): letters or phones
+    letter_table: Array
+    phone_row: Array
+
+
+@step
+def screen(
+    lexicon: WordTables,
+    model: NgramTables,
+    rules: Array,
+    phone_costs: Array,
+    tokens: Array,
+    readings: Readings,
+    effort: Effort,
+    scratch: Scratch,
+    found: Candidates,
+    begin: int,
+    end: int,
+) -> int:
+    """Sift the candidates `begin:end`, which start at one token. Those kept move up, best first; returns their end."""
+    records, kept = readings.records, begin
+    for raw in range(begin, end):
+        candidate, words = found.records[raw], found.words[raw]
+        first, last = records[candidate["first"]], records[candidate["stop"] - 1]
+        gain = -last["next_pair"] + 0.0
+        for index in range(candidate["first"], candidate["stop"]):
+            gain -= records[index]["pair"] + records[index]["keep"]
+        least = _cost(candidate) if candidate["slip"] != NOT_YET else EDIT_COST
+        slack = leeway(candidate, effort.slack) + _homophone_slack(candidate)
+        previous, flags = first["previous"], PROPOSED
+        for place in range(candidate["word_count"]):
+            word = lexicon.words[words[place]]
+            gain += pair_logprob(model, previous, word["lm_id"])[0]
+            previous, flags = word["lm_id"], flags & word["flags"]
+        if not flags or gain - least < -slack:
+            continue
+        gain += pair_logprob(model, previous, last["following"])[0]
+        if gain - least < -slack:
+            continue
+        if candidate["sound"] == NOT_YET:
+            candidate["sound"] = _sound_distance(lexicon, phone_costs, readings, scratch, candidate, words)
+            slack = leeway(candidate, effort.slack) + _homophone_slack(candidate)
+            if candidate["origin"] == SOUNDED and candidate["sound"] > min(_FARTHEST_SOUND, gain - least + slack):
+                continue
+        if not _compare_letters(lexicon, rules, tokens, readings.letters, scratch, candidate, words):
+            continue
+        candidate["cost"] = _cost(candidate)
+        candidate["promise"] = gain - candidate["cost"]
+        if candidate["promise"] >= -slack and _is_harmless(lexicon, records, candidate, words):
+            kept = _insert(found, begin, kept, raw)
+    count = begin
+    for place in range(begin, kept):
+        rival = begin
+        while found.records[rival]["stop"] != found.records[place]["stop"]:
+            rival += 1
+        margin = _RIVAL_MARGIN + _homophone_slack(found.records[place])
+        if (
+            count < begin + MOST_PER_TOKEN
+            and found.records[place]["promise"] > found.records[rival]["promise"] - margin
+        ):
+            _swap(found, count, place)
+            count += 1
+    return count
+
+
+@step
+def _homophone_slack(candidate: Row) -> float:
+    return _HOMOPHONE_SLACK if candidate["sound"] <= SAME_SOUND else 0.0
+
+
+@step
+def _cost(candidate: Row) -> float:
+    cheapest = min(candidate["slip"], candidate["spelling"], candidate["sound"] + _SOUND_PREMIUM)
+    return EDIT_COST + max(cheapest - 0.5 * min(candidate["attested"], 2), 0.0)
+
+
+@step
+def _sound_distance(
+    lexicon: WordTables, costs: Array, readings: Readings, scratch: Scratch, candidate: Row, words: Array
+) -> float:
+    first, last = readings.records[candidate["first"]], readings.records[candidate["stop"] - 1]
+    heard = readings.phones[first["phones"] : last["phones"] + last["phone_count"]]
+    best = 12.0
+    for second_way in range(2 if len(heard) < MOST_PHONES else 0):
+        length, differs = 0, not second_way
+        for place in range(candidate["word_count"]):
+            word = lexicon.words[words[place]]
+            start, count = word["phones"] + 0, word["phone_count"] + 0
+            if second_way and word["other_phone_count"]:
+                start, count, differs = start + count, word["other_phone_count"], True
+            for phone in range(start, start + min(count, MOST_PHONES - length)):
+                scratch.meant[length] = lexicon.phones[phone]
+                length += 1
+        if differs and length and len(heard):
+            distance = phone_distance(costs, heard, len(heard), scratch.meant, length, scratch.phone_row)
+            best = min(best, distance) if second_way else distance
+    return best
+
+
+@step
+def _compare_letters(
+    lexicon: WordTables, rules: Array, tokens: Array, letters: Array, scratch: Scratch, candidate: Row, words: Array
+) -> bool:
+    """Fill in what the letters say. False if either side is too long."""
+    typed, meant, typed_length, meant_length = scratch.typed, scratch.meant, 0, 0
+    if tokens[candidate["stop"] - 1]["end"] - tokens[candidate["first"]]["start"] > MAX_LETTERS:
+        return False
+    for index in range(candidate["first"], candidate["stop"]):
+        for position in range(tokens[index]["start"], tokens[index]["end"]):
+            typed[typed_length] = letters[position]
+            typed_length += 1
+        typed[typed_length] = 32
+        typed_length += 1
+    for place in range(candidate["word_count"]):
+        word = lexicon.words[words[place]]
+        if meant_length + word["letter_count"] > MAX_LETTERS + 12:
+            return False
+        for position in range(word["letters"], word["letters"] + word["letter_count"]):
+            meant[meant_length] = lexicon.letters[position]
+            meant_length += 1
+        meant[meant_length] = 32
+        meant_length += 1
+    one = other = 0
+    while one < typed_length and other < meant_length:
+        if typed[one] == meant[other]:
+            one, other = one + 1, other + 1
+        elif typed[one] == 39 or meant[other] == 39:
+            one, other = (
+                (one + 1, other)
+                if typed[one] == 39
+                else (one + (typed[one] == 32 and one + 1 < typed_length), other + 1)
+            )
+        else:
+            break
+    candidate["apostrophe"] = one == typed_length and other == meant_length
+    if candidate["slip"] == NOT_YET:
+        slip, spelling = letter_distances(rules, typed, typed_length - 1, meant, meant_length - 1, scratch.letter_table)
+        candidate["slip"], candidate["spelling"] = slip, spelling
+    return True
+
+
+@step
+def _is_harmless(lexicon: WordTables, records: Array, candidate: Row, words: Array) -> bool:
+    """Negations, numbers, units and dialect are not up for guessing."""
+    before = after = marks = 0
+    all_known = True
+    for index in range(candidate["first"], candidate["stop"]):
+        before, marks = before | records[index]["flags"], marks | records[index]["marks"]
+        all_known &= records[index]["flags"] & KNOWN != 0
+    for place in range(candidate["word_count"]):
+        after |= lexicon.words[words[place]]["flags"]
+    if candidate["apostrophe"]:
+        return not (before & NEGATION and not after & NEGATION)
+    if marks & NAMED or (before & NEGATION and not after & NEGATION):
+        return False
+    if not all_known:
+        return True
+    if (before | after) & NEGATION or (marks & AFTER_NUMBER and after & MEASURE):
+        return False
+    if (before | after) & NUMBER and (candidate["sound"] > SAME_SOUND or before & after & NUMBER):
+        return False
+    one_for_one = candidate["stop"] - candidate["first"] == candidate["word_count"] == 1
+    if not one_for_one or records[candidate["first"]]["level"] > _RAREST_DIALECT:
+        return True
+    respelled = before & DIALECT and (after & DIALECT or candidate["sound"] <= 3 * SAME_SOUND)
+    return not (before & VALID and (respelled or (after & DIALECT and candidate["sound"] <= SAME_SOUND)))
+
+
+@step
+def _insert(found: Candidates, begin: int, kept: int, raw: int) -> int:
+    """Move candidate `raw` to its rank among `begin:kept`, unless it is there already."""
+    candidate = found.records[raw]
+    for other in range(begin, kept):
+        same = found.records[other]["stop"] == candidate["stop"]
+        same &= found.records[other]["word_count"] == candidate["word_count"]
+        for place in range(candidate["word_count"] if same else 0):
+            same &= found.words[other, place] == found.words[raw, place]
+        if same:
+            return kept
+    _swap(found, kept, raw)
+    for place in range(kept, begin, -1):
+        if found.records[place - 1]["promise"] >= found.records[place]["promise"]:
+            break
+        _swap(found, place - 1, place)
+    return kept + 1
+
+
+@step
+def _swap(found: Candidates, one: int, other: int) -> None:
+    spare = len(found.records) - 1
+    for target, source in ((spare, one + 0), (one + 0, other + 0), (other + 0, spare)):
+        found.records[target] = found.records[source]
+        for place in range(found.records[source]["word_count"]):
+            found.words[target, place] = found.words[source, place]

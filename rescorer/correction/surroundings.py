@@ -1,0 +1,112 @@
+"""How a candidate suits the grammar and the topic of its sentence."""
+
+from rescorer.candidates.reading import SHOUTED
+from rescorer.kernels import Array, Row, step
+from rescorer.lexicon.context import (
+    CLASS_COUNT,
+    CODE_CLASS,
+    HYPHEN_CLASS,
+    NAME_CLASS,
+    NUMBER_CLASS,
+    PUNCTUATION_CLASS,
+    TOPIC_SCALE,
+    TOPIC_SIZE,
+    UNKNOWN_CLASS,
+    ContextTables,
+)
+from rescorer.lm.lookup import advance
+from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION
+
+GRAMMAR_FEATURES = ("grammar_gain", "old_grammar", "new_grammar", "same_class")
+TOPIC_FEATURES = ("old_topical", "old_closest", "old_topic", "new_topical", "new_closest", "new_topic")
+_GRAMMAR_REACH, _TOPIC_REACH = 3, 20  # tokens on either side
+_START, _END = CLASS_COUNT, CLASS_COUNT + 1
+
+
+@step
+def token_class(classes: Array, token: Row, record: Row) -> int:
+    if token["flags"] & (DIGITS | CODE):
+        return NUMBER_CLASS if token["flags"] & DIGITS else CODE_CLASS
+    named = token["flags"] & CAPITAL and not record["marks"] & SHOUTED
+    if named and (record["word"] < 0 or (token["gap"] < FULL_STOP and record["unigram"] < -7.0)):
+        return NAME_CLASS
+    return _word_class(classes, record["word"])
+
+
+@step
+def gap_class(token: Row) -> int:
+    """The class of what stands before a token, or -1."""
+    return PUNCTUATION_CLASS if token["gap"] == PUNCTUATION else HYPHEN_CLASS if token["gap"] == HYPHEN else -1
+
+
+@step
+def _word_class(classes: Array, word: int) -> int:
+    return classes[word] if 0 <= word < len(classes) else UNKNOWN_CLASS
+
+
+@step
+def describe_grammar(
+    row: Array,
+    at: int,
+    context: ContextTables,
+    tokens: Array,
+    records: Array,
+    candidate: Row,
+    words: Array,
+    steps: Array,
+) -> int:
+    """How much likelier each side's classes and the next few are than out of context. `steps` is int32 scratch."""
+    first, stop, begin = candidate["first"] + 0, candidate["stop"] + 0, candidate["first"] + 0
+    while tokens[begin]["gap"] < FULL_STOP and begin > first - _GRAMMAR_REACH:
+        begin -= 1
+    for side in range(2):
+        count, index, scored_from = 0, begin, 0
+        if tokens[begin]["gap"] >= FULL_STOP:
+            steps[0], count = _START, 1
+        while index < stop + _GRAMMAR_REACH:
+            if index > first and (index == len(tokens) or tokens[index]["gap"] >= FULL_STOP):
+                steps[count], count = _END, count + 1
+                break
+            if gap_class(tokens[index]) >= 0:
+                steps[count], count = gap_class(tokens[index]), count + 1
+            scored_from = count if index == first else scored_from
+            if side and index == first:
+                for place in range(candidate["word_count"]):
+                    steps[count], count = _word_class(context.classes, words[place]), count + 1
+                index = stop
+            else:
+                steps[count], count = token_class(context.classes, tokens[index], records[index]), count + 1
+                index += 1
+        state, fit, own = 0, 0.0, steps[scored_from]
+        for place in range(count):
+            logprob, state = advance(context.grammar, state, context.class_ids[steps[place]])
+            if place >= scored_from:
+                fit += logprob - advance(context.grammar, 0, context.class_ids[steps[place]])[0]
+        row[at + 1 + side] = fit if len(context.classes) else 0
+        row[at + 3] = own == row[at + 3] if side else own
+    row[at] = row[at + 2] - row[at + 1]
+    return at + 4
+
+
+@step
+def describe_topic(
+    row: Array, at: int, topics: Array, records: Array, candidate: Row, word: int, first: int, stop: int
+) -> int:
+    """Whether `word` has a topic, its likeness to the closest word around the candidate, and to all of them."""
+    closest, total, count, topical = 0.0, 0.0, 0, _has_topic(topics, word)
+    low, high = max(first, candidate["first"] - _TOPIC_REACH), min(stop, candidate["stop"] + _TOPIC_REACH)
+    for index in range(low, high if topical else low):
+        other = records[index]["word"]
+        if other != word and _has_topic(topics, other) and not candidate["first"] <= index < candidate["stop"]:
+            one, two, product = topics[word], topics[other], 0
+            for part in range(TOPIC_SIZE):
+                product += one[part] * two[part]
+            likeness = product / TOPIC_SCALE**2
+            closest, total, count = max(closest, likeness), total + likeness, count + 1
+    row[at], row[at + 1], row[at + 2] = topical, 5 * closest, 10 * total / (count + 2)
+    return at + 3
+
+
+@step
+def _has_topic(topics: Array, word: int) -> bool:
+    return bool(0 <= word < len(topics) and topics[word, 0] != 0)

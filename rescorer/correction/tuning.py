@@ -1,0 +1,95 @@
+"""Fitting a corrector's weights to the user's own references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rescorer.correction.blocks import PLAUSIBLE_ODDS, TUNABLE, UNTUNED, BlockCorrector
+from rescorer.correction.chunks import WINDOW
+from rescorer.correction.first_pass import KINDS
+from rescorer.correction.results import Edit, apply_edits
+from rescorer.correction.verdicts import choose
+from rescorer.errors import InputError, LimitError
+from rescorer.evaluation.alignment import word_errors
+from rescorer.kernels import Array
+from rescorer.rescoring.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse
+from rescorer.text.tokens import tokenize
+from rescorer.text.words import normalised_words
+from rescorer.weights import Weights
+
+_TEXTS_PER_BLOCK = 200
+_NO_EDITS = {name: -1.0 * (name in KINDS) for name in TUNABLE}
+
+
+@dataclass(frozen=True)
+class _Example:
+    """One text, judged once."""
+
+    text: str
+    reference: list[str]
+    edits: list[Edit]
+    places: Array
+    features: Array  # (edits, TUNABLE)
+
+    def errors(self, rows: Sequence[int] | Array) -> int:
+        return word_errors(self.reference, normalised_words(apply_edits(self.text, [self.edits[row] for row in rows])))
+
+    def rivals(self) -> list[Array]:
+        """The edits in groups that overlap."""
+        apart = self.places[1:, 1] >= np.maximum.accumulate(self.places[:-1, 2])
+        return np.split(np.arange(len(self.edits)), np.flatnonzero(apart) + 1) if self.edits else []
+
+
+def tune_corrector(corrector: BlockCorrector, texts: Sequence[str], references: Sequence[str]) -> Weights:
+    if len(texts) != len(references) or not texts:
+        raise InputError(f"tuning needs a reference for each text, but has {len(references)} for {len(texts)}")
+    for number, pair in enumerate(zip(texts, references, strict=True)):
+        if not all(isinstance(side, str) for side in pair):
+            raise InputError(f"text {number} and its reference must be strings")
+        if len(pair[0]) > WINDOW:
+            raise LimitError(f"text {number} has over {WINDOW:,} characters; tune on sentences or paragraphs")
+    examples = [
+        example
+        for start in range(0, len(texts), _TEXTS_PER_BLOCK)
+        for example in _examples(corrector, *(side[start : start + _TEXTS_PER_BLOCK] for side in (texts, references)))
+    ]
+    held_out, before = hold_out(len(examples)), np.array([example.errors([]) for example in examples])
+    features, errors, oracle = [], [], []
+    for example, unedited, is_held_out in zip(examples, before, held_out, strict=True):
+        savings = np.array([unedited - example.errors([row]) for row in range(len(example.edits))], np.float64)
+        oracle.append(min(unedited, example.errors(choose(example.places, savings))))
+        for rows in example.rivals() if not is_held_out else ():
+            features.append(np.vstack([np.zeros(len(TUNABLE)), example.features[rows]]))
+            errors.append(np.concatenate([[0], -savings[rows]]))
+
+    def errors_with(weights: Array) -> Array:
+        return np.array([example.errors(choose(example.places, example.features @ weights)) for example in examples])
+
+    start = np.array(list(UNTUNED.values()))
+    fitted = fit_weights(Choices.from_lists(features, errors), start) if features else start
+    for weights in (fitted, start, np.array(list(_NO_EDITS.values()))):
+        if is_no_worse(after := errors_with(weights), before, held_out):
+            break
+    words = np.array([len(example.reference) for example in examples])
+    report = error_report(
+        words, held_out, first_pass=before, oracle=np.array(oracle), untuned=errors_with(start), tuned=after
+    )
+    return Weights("correction", dict(zip(TUNABLE, weights.round(6).tolist(), strict=True)), report)
+
+
+def _examples(corrector: BlockCorrector, texts: Sequence[str], references: Sequence[str]) -> list[_Example]:
+    judged = corrector.judge(texts, tokenize(texts))
+    rows = np.flatnonzero(judged.verdicts.log_odds > PLAUSIBLE_ODDS)
+    wording, features = judged.proposals.wording(rows), judged.tunable()[rows]
+    bounds = np.searchsorted(wording.table[:, 0], np.arange(len(texts) + 1)).tolist()
+    return [
+        _Example(
+            text,
+            normalised_words(reference),
+            [wording.edit(row, text) for row in range(first, stop)],
+            wording.table[first:stop],
+            features[first:stop],
+        )
+        for text, reference, first, stop in zip(texts, references, bounds, bounds[1:], strict=False)
+    ]

@@ -1,0 +1,33 @@
+"""What n-grams of words miss: grammar among rare words and around punctuation, and the topic of a sentence."""
+
+from functools import cache
+from typing import NamedTuple
+
+from rescorer.archive import BUILT_IN, load_archive
+from rescorer.kernels import Array
+from rescorer.lm.lookup import NgramTables
+from rescorer.lm.ngram import NgramModel
+
+CONTEXT_FILE, GRAMMAR_FILE = BUILT_IN / "english.context.bin", BUILT_IN / "english.grammar.bin"
+KIND, VERSION = "word context", 1
+TOPIC_SIZE, TOPIC_SCALE = 64, 256  # a topic vector has this many parts, and this length
+
+# Classes for what is no word of the lexicon. The others are clusters of words with like neighbours.
+UNKNOWN_CLASS, NAME_CLASS, NUMBER_CLASS, CODE_CLASS, PUNCTUATION_CLASS, HYPHEN_CLASS, FIRST_WORD_CLASS = range(7)
+CLASS_COUNT = 256
+
+
+class ContextTables(NamedTuple):
+    """By the ids of the English lexicon, which are in order of frequency. Both arrays may stop short."""
+
+    classes: Array  # uint8
+    topics: Array  # int8 (words, TOPIC_SIZE); zeros for a word that has no topic
+    class_ids: Array  # int32 (CLASS_COUNT + 2,): the grammar's id of each class, then of <s> and </s>
+    grammar: NgramTables  # an n-gram model of classes
+
+
+@cache
+def english_context() -> ContextTables:
+    return ContextTables(
+        **load_archive(CONTEXT_FILE, KIND, VERSION).arrays, grammar=NgramModel.load(GRAMMAR_FILE).tables
+    )
