@@ -1,60 +1,59 @@
 """The default weights of `Rescorer` and `CtcDecoder`, fitted on LibriSpeech dev-clean alone.
 
-N-best weights come from the first 1,000 ESPnet lists; CTC weights from `synthetic_frames`. Nothing here is random.
+N-best weights come from the first 1,000 ESPnet lists, and CTC weights from those and the seeded `synthetic_frames`.
 
-    python -m recipes.rescoring_weights --data DIR --cache DIR [nbest] [ctc]
+    python -m recipes.rescoring_weights --data DIR --cache DIR
 """
 
+import argparse
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from recipes.datasets import read_set
-from rescorer import CtcDecoder, NeuralModel, Weights
+from recipes.datasets import Record, read_set
+from rescorer import CtcDecoder, Rescorer, Weights
 from rescorer.archive import BUILT_IN
+from rescorer.rescoring.base import Ranker
 from rescorer.rescoring.fitting import choices_of, errors_of
-from rescorer.rescoring.hypotheses import HypothesisList
-from rescorer.rescoring.ranking import Passes, default_passes, in_doubt, neural_features
+from rescorer.rescoring.hypotheses import HypothesisList, add_counted, rank_features
+from rescorer.rescoring.ranking import DOUBT_MARGIN, Passes, in_doubt, neural_features
 from rescorer.rescoring.tuning import Choices, fit_weights
 
 SET, LISTS = "nbest/espnet100h-dev-clean", 1000
-START = {"first_pass": 0.5, "ngram": 0.15, "unknown": -2.0, "nonwords": -1.0, "spelling": 0.1, "repeats": 0.2}
-EXPANSION_START = {"candidates": -0.5, "candidate_odds": 0.6, "candidate_doubt": 0.2, "candidate_recalled": 0.5}
-# Defaults must suit any recogniser and any model, so these may not take the signs that one recogniser's quirks would
-# give them. Each is a range for the weight over that of `first_pass`.
-RANGES = {
-    "ngram": (0.1, np.inf),
-    "spelling": (0.05, np.inf),
-    "repeats": (0, np.inf),
-    "words": (-1, np.inf),
-    "rank": (-np.inf, 0),
-    "unknown": (-np.inf, 0),
-    "nonwords": (-np.inf, 0),
-}
+# Rough weights that decide which texts are gathered, and from which each fit starts.
+LIST_START = {"first_pass": 0.55, "rank": -0.1, "ngram": 0.14, "words": -0.6, "unknown": -2.2, "nonwords": -0.6}
+LIST_START |= {"spelling": 0.07, "repeats": 0.2}
+EXPANSION_START = {"candidates": -0.6, "candidate_odds": 0.65, "candidate_doubt": 0.25, "candidate_recalled": 0.6}
+EXPANSION_START |= {"recombined": 0.1}
+CTC_START = {"first_pass": 0.5, "ngram": 0.3, "unknown": -2.5, "nonwords": -0.7, "spelling": 0.15, "words": 0.4}
+WIDE_MARGIN = 4.0
+# Defaults must suit other recognisers too, so these may not follow one recogniser's quirks all the way. Each is a
+# range for the weight over that of `first_pass`.
+RANGES = {"words": (-1, np.inf), "rank": (-np.inf, 0)}
+FUSED_WEIGHT = 0.5  # of the neural model, in lists that imitate a first pass with a strong model of its own
 
 Values = dict[str, float]
-Fit = Callable[[Sequence[HypothesisList], Sequence[np.ndarray], Values], Values]
+Lists = list[tuple[HypothesisList, np.ndarray]]  # each with its rows' errors
 
 
-def fit_beside(
-    lists: Sequence[HypothesisList], errors: Sequence[np.ndarray], fixed: Mapping[str, float], start: Values
-) -> tuple[float, Values]:
+def fit_beside(lists: Lists, fixed: Values, start: Values) -> tuple[float, Values]:
     """Fit the weights in `start`, and one factor for all the `fixed` ones."""
-    choices = choices_of(lists, errors, [*fixed, *start])
+    choices = choices_of(*zip(*lists, strict=True), [*fixed, *start])
     together = choices.features[:, : len(fixed)] @ list(fixed.values())
     features = np.column_stack([together, choices.features[:, len(fixed) :]])
     factor, *rest = fit_weights(Choices(features, choices.errors, choices.sizes), np.array([1.0, *start.values()]))
     return factor, dict(zip(start, rest, strict=True))
 
 
-def fit_in_range(lists: Sequence[HypothesisList], errors: Sequence[np.ndarray], start: Values) -> Values:
+def fit_in_range(lists: Lists, start: Values) -> Values:
     """Weights that leave their range are tied to its edge, and the rest are fitted again."""
-    free, tied = dict(start), {"first_pass": start["first_pass"]}
-    del free["first_pass"]
+    free = dict(start)
+    tied = {"first_pass": free.pop("first_pass")}
     while True:
-        factor, found = fit_beside(lists, errors, tied, free)
+        factor, found = fit_beside(lists, tied, free)
         ratios = {name: weight / (factor * tied["first_pass"]) for name, weight in found.items() if name in RANGES}
         strays = {name: edge for name, ratio in ratios.items() if (edge := np.clip(ratio, *RANGES[name])) != ratio}
         if not strays:
@@ -63,10 +62,43 @@ def fit_in_range(lists: Sequence[HypothesisList], errors: Sequence[np.ndarray], 
         free = {name: weight for name, weight in free.items() if name not in strays}
 
 
-def fit_added(lists: Sequence[HypothesisList], errors: Sequence[np.ndarray], known: Values, start: Values) -> Values:
-    """`known`, with weights for features that only these lists have."""
-    factor, found = fit_beside(lists, errors, known, start)
+def fit_added(lists: Lists, known: Values, start: Values) -> Values:
+    """`known`, with weights for features that matter only in these lists."""
+    factor, found = fit_beside(lists, known, start)
     return known | {name: weight / factor for name, weight in found.items()}
+
+
+def gathered(
+    ranker: Ranker, items: Iterable[Any], rows: Sequence[Record], margin: float, use_context: bool
+) -> tuple[Lists, Lists]:
+    """Whole lists, and the rows within `margin` of their best with the neural feature."""
+    lists, passes, contexts = ranker.tuning_lists(items, [row["recording"] for row in rows] if use_context else None)
+    errors = [errors_of(listed, row["reference"]) for listed, row in zip(lists, rows, strict=True)]
+    chosen = [in_doubt(listed.scores(passes[0].fast), margin) for listed in lists]
+    short = neural_features(ranker.neural, lists, chosen, contexts, None)
+    their_errors = [counts[places] for counts, places in zip(errors, chosen, strict=True)]
+    return list(zip(lists, errors, strict=True)), list(zip(short, their_errors, strict=True))
+
+
+def only_supplied(lists: Lists) -> Lists:
+    rows = [np.flatnonzero(listed.features["recombined"] + listed.features["candidates"] == 0) for listed, _ in lists]
+    pairs = zip(lists, rows, strict=True)
+    return [(listed.select(kept), errors[kept]) for (listed, errors), kept in pairs if len(kept)]
+
+
+def as_if(lists: Lists, *, scored: bool = True, fused: float = 0.0) -> Lists:
+    """The lists as they would be without their scores, or from a first pass with the neural model fused in."""
+    changed = []
+    for listed, errors in lists:
+        scores = listed.features["first_pass"].copy()
+        if fused:
+            scores += fused * (listed.features["neural"] + 0.5 * listed.features["words"])
+        order = np.argsort(-scores, kind="stable")
+        other = listed.select(order)
+        other.features |= rank_features(scores[order] * scored, np.arange(1.0, len(order) + 1))
+        add_counted(other, np.ones(len(order), bool))
+        changed.append((other, errors[order]))
+    return changed
 
 
 def save(task: str, fast: Values, final: Values) -> None:
@@ -74,28 +106,40 @@ def save(task: str, fast: Values, final: Values) -> None:
     fast, final = ({**each, "glossary": each["ngram"] + each.get("neural", 0)} for each in (fast, final))
     values = {name: round(float(weight), 3) for name, weight in Passes(fast, final).values().items() if weight}
     Weights(task, values).save(BUILT_IN / f"{task}.weights.json")
-    default_passes.cache_clear()
 
 
-def doubtful(
-    lists: Sequence[HypothesisList], errors: Sequence[np.ndarray], contexts: Sequence[str], fast: Values
-) -> tuple[list[HypothesisList], list[np.ndarray]]:
-    rows = [in_doubt(listed.scores(fast)) for listed in lists]
-    short = neural_features(NeuralModel.load(), lists, rows, contexts, None)
-    return short, [counts[chosen] for counts, chosen in zip(errors, rows, strict=True)]
+def fit_rescoring(data: Path, cache: Path) -> None:
+    """Write `nbest.weights.json` and `ctc.weights.json`. `cache` keeps the synthetic frames."""
+    rows = read_set(data, SET)
+    ranker = Rescorer(expand=True, weights=Weights("nbest", LIST_START | EXPANSION_START))
+    whole, doubtful = gathered(ranker, [row["hypotheses"] for row in rows[:LISTS]], rows[:LISTS], WIDE_MARGIN, True)
+    plain_whole, plain_doubtful = only_supplied(whole), only_supplied(doubtful)
+    both_kinds = as_if(plain_doubtful) + as_if(plain_doubtful, fused=FUSED_WEIGHT)
+    found = []
+    for lists, plain, extra in ((whole, plain_whole, {}), (doubtful, plain_doubtful, {"neural": 0.3})):
+        weights = fit_in_range(plain, LIST_START | extra)
+        weights = fit_added(as_if(plain, scored=False), weights, {"order": -1.0})
+        weights = fit_added(both_kinds, weights, {"neural_counted" if extra else "counted": -0.4})
+        found.append(fit_added(lists, weights, EXPANSION_START))
+    save("nbest", *found)
 
-
-def fit_ctc(data: Path, cache: Path) -> None:
     if not (path := cache / "frames.npz").exists():
         from recipes.synthetic_frames import make_frames
 
         np.savez_compressed(path, **make_frames(data))
-    stored, labels = np.load(path), json.loads((data / "ctc/labels.json").read_text())
-    reference_of = {row["id"]: row["reference"] for row in read_set(data, SET)}
-    fast = START | {"ngram": 0.4, "words": 0.0}
-    for _ in range(2):  # the second search is made with the first one's weights
-        decoder = CtcDecoder(labels, weights=Weights("ctc", fast))
-        lists, _, contexts = decoder.tuning_lists(stored.values())
-        errors = [errors_of(listed, reference_of[name]) for listed, name in zip(lists, stored, strict=True)]
-        fast = fit_in_range(lists, errors, fast)
-    save("ctc", fast, fit_in_range(*doubtful(lists, errors, contexts, fast), fast | {"ngram": 0.15, "neural": 0.25}))
+    stored, by_id = np.load(path), {row["id"]: row for row in rows}
+    labels = json.loads((data / "ctc/labels.json").read_text())
+    decoder = CtcDecoder(labels, neural=ranker.neural, weights=Weights("ctc", CTC_START))
+    whole, doubtful = gathered(decoder, stored.values(), [by_id[name] for name in stored], DOUBT_MARGIN, False)
+    # Synthetic speech alone asks for too much language model, so the lists of real speech join it.
+    start = CTC_START | {"repeats": 0.2}
+    fast = fit_in_range(whole + plain_whole, start)
+    save("ctc", fast, fit_in_range(doubtful + plain_doubtful, start | {"ngram": 0.1, "neural": 0.3}))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--cache", type=Path, required=True)
+    arguments = parser.parse_args()
+    fit_rescoring(arguments.data, arguments.cache)

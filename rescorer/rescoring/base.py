@@ -6,13 +6,15 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from rescorer.errors import InputError
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption, glossary_for
-from rescorer.lm.neural import NeuralOption, neural_for
+from rescorer.lm.neural import DEFAULT_MODEL, NeuralOption, neural_for
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.rescoring.features import TextFeatures
-from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
+from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList, add_counted
 from rescorer.rescoring.ranking import CONTEXT_CHARACTERS, Passes, default_passes, rank, results, with_context
 from rescorer.threads import thread_count
 from rescorer.weights import Weights
@@ -72,15 +74,17 @@ class Ranker(ABC):
         return features
 
     def _untuned(self, task: str) -> Passes:
-        """A user's own n-gram model knows things that the neural model does not, so it keeps more of its say."""
-        defaults = default_passes(task)
-        return defaults if self.lm is NgramModel.builtin() else defaults.leaning_on_ngram()
+        """The final weights were fitted to the two default models. With any other, each model gets an equal say."""
+        is_usual = self.lm is NgramModel.builtin() and getattr(self.neural, "name", None) == DEFAULT_MODEL
+        return default_passes(task) if is_usual else default_passes(task).evenly_shared()
 
     def _describe(self, sources: list[Source], contexts: list[str]) -> list[HypothesisList]:
         self._features.warn_of_mismatch(text for listed, _ in sources[:20] for text in listed.texts[:1])
         lists = list(map(self._widened, sources, contexts))
         for listed, context in zip(lists, contexts, strict=True):
             self._features.add_to(listed, context)
+            if listed.supplied:
+                add_counted(listed, np.arange(len(listed.texts)) < listed.supplied)
         return lists
 
     def _rank_one(self, source: Source, context: str | None) -> list[Hypothesis]:

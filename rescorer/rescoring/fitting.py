@@ -49,7 +49,9 @@ def tune_passes(
     neural: LanguageModel | None,
     threads: int | None,
 ) -> Weights:
-    names = list(dict.fromkeys([*(name for listed in lists for name in listed.features), *start.fast, *FIRST_PASS]))
+    names = list(
+        dict.fromkeys([*(name for listed in lists for name in listed.features), *start.fast, *start.final, *FIRST_PASS])
+    )
     names = [*(name for name in names if name != "neural"), "neural"]
 
     def vector(weights: Mapping[str, float]) -> Array:
@@ -69,7 +71,7 @@ def tune_passes(
         their_errors = [counts[chosen] if len(chosen) else counts for counts, chosen in zip(errors, rows, strict=True)]
         doubtful = choices_of(short, their_errors, names)
         # Features that the defaults know nothing of start from what the n-gram pass found for them.
-        begin = vector({**passes.fast, **start.final})
+        begin = vector({**passes.fast, **dict.fromkeys(start.fast, 0.0), **start.final})
         for final in (fit_weights(doubtful.select(~held_out), begin), begin):
             made = doubtful.errors_with(final)
             if (

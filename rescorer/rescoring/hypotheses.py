@@ -14,9 +14,22 @@ from rescorer.kernels import Array
 MAX_HYPOTHESES = 100_000
 MAX_HYPOTHESIS_CHARACTERS = 1_000_000
 LARGEST_SCORE = 1e30
+_SLOPE_CAUTION = 40.0  # squared nats of disagreement at which half of a list's slope is believed
 # The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
 OWN_FEATURES = frozenset(
-    {"first_pass", "rank", "order", "ngram", "counted", "neural", "words", "unknown", "nonwords", "spelling"}
+    {
+        "first_pass",
+        "rank",
+        "order",
+        "ngram",
+        "counted",
+        "neural_counted",
+        "neural",
+        "words",
+        "unknown",
+        "nonwords",
+        "spelling",
+    }
     | {"repeats", "glossary", "recombined", "candidates", "candidate_odds", "candidate_doubt", "candidate_recalled"}
 )
 
@@ -71,6 +84,10 @@ class HypothesisList:
                 scores += weight * values
         return scores
 
+    def rows(self, chosen: list[int] | slice) -> list[dict[str, float]]:
+        values = np.array(list(self.features.values())).T[chosen].tolist()
+        return [dict(zip(self.features, row, strict=True)) for row in values]
+
     def matrix(self, names: Sequence[str]) -> Array:
         """(texts, names), with zeros for a feature that this list lacks."""
         absent = np.zeros(len(self.texts))
@@ -114,6 +131,21 @@ def rank_features(scores: Array, ranks: Array) -> dict[str, Array]:
     """`order` stands in for scores that are missing, or too close to be log probabilities (Whisper's are)."""
     gaps = scores.max(initial=-np.inf) - scores
     return {"first_pass": scores, "rank": np.log(ranks), "order": np.maximum(np.log(ranks) - 3 * gaps, 0)}
+
+
+def add_counted(listed: HypothesisList, supplied: Array) -> None:
+    """Add the part of each language model's score that the first pass seems to have counted already.
+
+    Where the `supplied` rows' first-pass scores rise with a model's, the first pass has a model like it.
+    """
+    features = listed.features
+    opinions = {"counted": features["ngram"] + 0.4 * features["spelling"] - 10 * features["unknown"]}
+    if "neural" in features:
+        opinions["neural_counted"] = features["neural"]
+    for name, opinion in opinions.items():
+        centred = opinion - opinion[supplied].sum() / max(supplied.sum(), 1)
+        own = centred[supplied]
+        features[name] = max(own @ features["first_pass"][supplied] / (own @ own + _SLOPE_CAUTION), 0) * centred
 
 
 def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:

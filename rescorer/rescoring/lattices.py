@@ -47,4 +47,4 @@ def in_place_of_old_model(defaults: Passes, share: float, own_features: Sequence
         scaled = {name: factor * weights.get(name, 0.0) for name in ("ngram", "neural", *_SCALED_WITH_MODEL)}
         return dict.fromkeys(own_features, 1.0) | {"first_pass": 1.0, "old_lm": -share} | scaled
 
-    return Passes(rescaled(defaults.fast), rescaled(defaults.final))
+    return Passes(rescaled(defaults.fast), rescaled(defaults.evenly_shared().final))

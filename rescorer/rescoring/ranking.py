@@ -13,7 +13,7 @@ from rescorer.errors import InputError
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 from rescorer.rescoring.consensus import least_risk, word_confidences
-from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList, Word
+from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList, Word, add_counted
 from rescorer.rescoring.neural_pass import neural_differences
 from rescorer.weights import Weights
 
@@ -24,6 +24,7 @@ FAST = "fast."  # marks the weights of the n-gram pass
 DOUBT_MARGIN, MOST_IN_DOUBT = 3.0, 40
 CONTEXT_CHARACTERS = 4000
 _BLOCK, _MOST_RECORDINGS = 256, 10_000
+_NGRAM_SIDE = ("ngram", "counted", "unknown", "spelling")
 _MISSING = object()
 
 
@@ -41,10 +42,11 @@ class Passes:
         fast = {name.removeprefix(FAST): value for name, value in weights.values.items() if name.startswith(FAST)}
         return cls(fast or final | {"ngram": final.get("ngram", 0.0) + final.get("neural", 0.0), "neural": 0.0}, final)
 
-    def leaning_on_ngram(self) -> "Passes":
-        """The final weights moved halfway to those of the n-gram pass."""
-        names = dict.fromkeys([*self.final, *self.fast])
-        return Passes(self.fast, {name: (self.final.get(name, 0.0) + self.fast.get(name, 0.0)) / 2 for name in names})
+    def evenly_shared(self) -> "Passes":
+        """Final weights that are those of the n-gram pass, with half of that model's say given to the neural one."""
+        final = {name: weight / 2 if name in _NGRAM_SIDE else weight for name, weight in self.fast.items()}
+        final |= {name: self.final.get(name, 0.0) / 2 for name in ("neural", "neural_counted")}
+        return Passes(self.fast, final | {"glossary": final.get("ngram", 0.0) + final["neural"]})
 
     def values(self) -> dict[str, float]:
         fast = {FAST + name: value for name, value in self.fast.items() if name != "neural"}
@@ -62,10 +64,10 @@ def other_settings(weights: Mapping[str, float]) -> list[Mapping[str, float]]:
     return [{"first_pass": 1.0}, *({**weights, "first_pass": factor * first_pass} for factor in (0.6, 2.0))]
 
 
-def in_doubt(scores: Array) -> Array:
+def in_doubt(scores: Array, margin: float = DOUBT_MARGIN) -> Array:
     """The rows that go on to the neural pass, best first."""
     order = np.argsort(-scores, kind="stable")[:MOST_IN_DOUBT]
-    return order[scores[order] >= scores[order[:1]] - DOUBT_MARGIN]
+    return order[scores[order] >= scores[order[:1]] - margin]
 
 
 def neural_features(
@@ -88,6 +90,8 @@ def neural_features(
     found = dict(zip(asked, answers, strict=True))
     for number, listed in enumerate(short):
         listed.features["neural"] = found.get(number, np.zeros(len(listed.texts)))
+        if lists[number].supplied:
+            add_counted(listed, rows[number] < lists[number].supplied)
     return short
 
 
@@ -97,8 +101,8 @@ def rank(
     contexts: Sequence[str],
     neural: LanguageModel | None,
     threads: int | None,
-) -> Iterator[tuple[Array, dict[int, float]]]:
-    """For each list: every row's score, and the neural feature of the rows that have one."""
+) -> Iterator[tuple[Array, dict[int, dict[str, float]]]]:
+    """For each list: every row's score, and the features of the rows that had the neural pass."""
     scores = [listed.scores(weights.fast) for listed, weights in zip(lists, passes, strict=True)]
     if neural is None or not any(weights.final.get("neural") for weights in passes):
         yield from zip(scores, repeat({}))
@@ -111,11 +115,11 @@ def rank(
             # The rest keep their distance from the favourite, but stay below all that were in doubt.
             fast = fast + min(final[0] - fast[chosen[0]], final.min() - fast[chosen[-1]])
             fast[chosen] = final
-        yield fast, dict(zip(chosen.tolist(), listed.features["neural"].tolist(), strict=True))
+        yield fast, dict(zip(chosen.tolist(), listed.rows(slice(None)), strict=True))
 
 
 def results(
-    listed: HypothesisList, scores: Array, neural: Mapping[int, float], count: int | None, mbr: bool
+    listed: HypothesisList, scores: Array, neural: Mapping[int, dict[str, float]], count: int | None, mbr: bool
 ) -> list[Hypothesis]:
     """The `count` best rows, or all. The first has its `words`."""
     if not len(scores):
@@ -135,10 +139,8 @@ def results(
     sureness = word_confidences(best, texts, likelihoods)
     words = tuple(Word(word, sure, *span) for word, sure, span in zip(best.split(), sureness, frames, strict=False))
     ranked = []
-    for row, values in zip(order, listed.matrix(list(listed.features))[order].tolist(), strict=True):
-        features = dict(zip(listed.features, values, strict=True))
-        if row in neural:
-            features["neural"] = neural[row]
+    for row, known in zip(order, listed.rows(order), strict=True):
+        features = neural.get(row, known)
         index = row if row < listed.supplied else None
         ranked.append(Hypothesis(listed.texts[row], float(scores[row]), features, shares[row], index, words))
         words = ()

@@ -15,7 +15,7 @@ from rescorer.rescoring.base import Ranker, Source
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
 from rescorer.rescoring.lattices import best_paths, in_place_of_old_model
-from rescorer.rescoring.ranking import Passes, other_settings
+from rescorer.rescoring.ranking import Passes, default_passes, other_settings
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for
 
@@ -124,7 +124,7 @@ class Rescorer(Ranker):
         knows_old = has_old_scores or self.old_lm is not None
         if self.weights is not None or not (knows_old or arc_features is not None):
             return self._list_passes
-        return in_place_of_old_model(self._list_passes, 1 - self.old_lm_share * knows_old, arc_features or ())
+        return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share * knows_old, arc_features or ())
 
     @cached_property
     def _list_passes(self) -> Passes:
