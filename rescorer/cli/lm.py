@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from rescorer.formats.output import refuse_overwriting, text_output
 if TYPE_CHECKING:
     from rescorer.lm.generation import Model
 
-_LINES_AT_ONCE = 1 << 15
+_NGRAM_LINES, _NEURAL_LINES = 1 << 15, 64  # scored at once
 
 
 @click.group()
@@ -47,15 +48,18 @@ def score(
 ) -> None:
     """Print the natural-log probability of each of TEXTS, or of each line of input."""
     from rescorer.lm.loading import load_model
+    from rescorer.lm.ngram import NgramModel
 
     if texts and input_path != STANDARD_STREAM:
         raise click.UsageError("give either texts or --input, not both")
     refuse_overwriting([input_path, model_options["lm"]], [output_path])
     model = load_model(**model_options)
     lines = iter(texts) if texts else (line.rstrip("\r\n") for line in read_lines(input_path, encoding))
-    lines = progress(lines, "lines", shown=output_path != STANDARD_STREAM)
+    lines = progress(lines, "lines", shown=output_path != STANDARD_STREAM or not sys.stdout.isatty())
+    is_typed = not texts and input_path == STANDARD_STREAM and sys.stdin.isatty()
+    at_once = 1 if by_word or is_typed else _NGRAM_LINES if isinstance(model, NgramModel) else _NEURAL_LINES
     with text_output(output_path, encoding, is_json=as_json) as write:
-        while batch := list(islice(lines, 1 if by_word else _LINES_AT_ONCE)):
+        while batch := list(islice(lines, at_once)):
             if by_word:
                 write(_word_report(model, batch[0], context, end, as_json))
                 continue

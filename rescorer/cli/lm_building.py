@@ -86,7 +86,10 @@ def train(output: str, prune: float | None, max_ngrams: int | None, **settings: 
 @click.option("--lm", metavar="FILE", help="The model to adapt (default: the built-in English one).")
 @click.option("--weight", type=float, help="The share of your text in the mixture (fitted).")
 def adapt(output: str, lm: str | None, prune: float | None, max_ngrams: int | None, **settings: Any) -> None:
-    """Adapt a model to your own text in FILES or standard input, one sentence a line."""
+    """Adapt a model to your own text.
+
+    The text is in FILES or standard input, one sentence a line.
+    """
     from rescorer.lm import ngram_mixtures
 
     lines, given = _training_input(output, settings, lm)

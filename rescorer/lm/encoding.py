@@ -67,12 +67,12 @@ def _normalise(encoded: bytearray, table: Array) -> int:
     """Turn padded UTF-8 into normalised words and spaces, in place. Returns the number of lines."""
     text, lines = np.frombuffer(encoded, np.uint8), 0
     length = len(text) - PADDING
-    for place in range(length):
+    for place in range(len(text)):  # without a branch, so that it is vectorised
         byte = text[place]
-        lower, lines = np.uint8(byte | 32), lines + (byte == NEWLINE)
-        is_kept = (byte >= 128) | (np.uint8(byte - 47) <= 10) | (byte == NEWLINE) | (byte == _APOSTROPHE)
-        is_kept |= np.uint8(byte | 2) == _OPENING | 2
-        text[place] = lower if np.uint8(lower - 97) < 26 else byte if is_kept else np.uint8(_SPACE)
+        is_capital = np.uint8(byte - 65) < np.uint8(26)
+        is_kept = (np.uint8(byte - 97) < np.uint8(26)) | (np.uint8(byte - 47) <= np.uint8(10)) | (np.int8(byte) < 0)
+        is_kept |= (byte == NEWLINE) | (byte == _APOSTROPHE) | (byte == _OPENING) | (byte == _OPENING + 2)
+        text[place] = np.uint8(byte * (is_kept | is_capital)) | np.uint8(32 * (not is_kept))
     # Letters and digits are settled. Of the rest, apostrophes come last, since they depend on both neighbours.
     done = 0
     for block in range(0, length, 64):
@@ -83,6 +83,9 @@ def _normalise(encoded: bytearray, table: Array) -> int:
             if place >= done:
                 done = _fold_character(text, place, table) if text[place] >= 128 else _keep_marker(text, place)
     for block in range(0, length, 64):
+        bits = bytes_between(text, block, 10, 10)
+        while bits:
+            lines, bits = lines + 1, bits & (bits - 1)
         bits = bytes_between(text, block, 39, 39)
         while bits:
             place, bits = block + trailing_zeros(bits), bits & (bits - 1)
