@@ -4,41 +4,37 @@ python -m recipes.glossary --data DIR --cache DIR
 """
 
 import argparse
-import dbm.dumb
 import zlib
-from collections.abc import Iterable, MutableMapping, Sequence
-from hashlib import sha256
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from recipes.glossary_examples import Examples
 from recipes.glossary_trials import Trial, trials
 from recipes.networks import fit_judge
-from rescorer.correction.contrast import WORDS_AFTER, WORDS_BEFORE, Question, contrast
+from recipes.remembered_scores import RememberedScores
+from rescorer.correction.contrast import Question, contrast
 from rescorer.correction.judge import Judge, save_judges
 from rescorer.glossary.features import FEATURES
 from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, Ask, doubtful, judged_matches, neural_features
 from rescorer.kernels import Array
-from rescorer.lm.neural import neural_for
+from rescorer.lm.protocol import LanguageModel
 
 SEED = 4
 # Each call is heard by six recognisers, so its rows repeat; and harm to clean text counts for more than a missed fix.
-WEIGHTS = {"own list": 2.0, "made list": 0.6, "call": 0.5, "clean speech": 1.5, "clean": 4.0}
+WEIGHTS = {"own list": 2.0, "made list": 0.6, "call": 0.5, "clean speech": 2.0, "clean": 4.0}
 SHRUNK_WEIGHT = 0.3
 # The share of doubtful matches that the neural model is asked about, where they are plentiful.
 ASKED = {"made list": 0.15, "chapter": 0.3, "call": 0.35}
 _TERMS = FEATURES.index("terms")
-_WINDOW = 500
 
 
 def fit_glossary(data: Path, cache: Path) -> None:
     """`cache` keeps the neural model's answers from one run to the next."""
     first = fit_first_judge(*first_examples(trials(data, SEED)))
     cache.mkdir(parents=True, exist_ok=True)
-    with dbm.dumb.open(str(cache / "glossary-contrasts")) as answers:
-        examples = neural_examples(trials(data, SEED), first, remembering(answers))
+    examples = neural_examples(trials(data, SEED), first, one_at_a_time(RememberedScores(cache / "glossary.sqlite")))
     second = fit_judge(NEURAL_FEATURES, *examples, hidden=(16,), steps=1500, decay=0.3, members=4, seed=SEED)
     save_judges(JUDGES_FILE, {"fast": first, "neural": second})
 
@@ -79,22 +75,12 @@ def neural_examples(given: Iterable[Trial], first: Judge, ask: Ask) -> tuple[Arr
     return np.vstack(features), np.array(labels), np.array(weights)
 
 
-def remembering(answers: MutableMapping[Any, bytes]) -> Ask:
-    """`contrast` for one change at a time, with the default neural model."""
-    model = neural_for(None, False, 1)
-    if model is None:
-        raise SystemExit("the neural model did not load")
-
-    def answer(text: str, start: int, end: int, replacement: str) -> Array:
-        before = text[max(start - _WINDOW, 0) : start].split(" ")[-WORDS_BEFORE - 1 :]
-        after = text[end : end + _WINDOW].split(" ")[: WORDS_AFTER + 1]
-        key = sha256(repr((before, text[start:end], replacement, after, text.islower())).encode()).digest()
-        if key not in answers:
-            answers[key] = contrast(model, [Question(text, [(start, end, replacement)])], 1)[0].tobytes()
-        return np.frombuffer(answers[key], np.float32)
+def one_at_a_time(model: LanguageModel) -> Ask:
+    """`contrast` without contexts shared between changes, so that an answer holds whichever others are asked."""
 
     def ask(questions: Sequence[Question]) -> list[Array]:
-        return [np.array([answer(question.text, *trial) for trial in question.trials]) for question in questions]
+        alone = ([Question(question.text, [trial]) for trial in question.trials] for question in questions)
+        return [np.vstack(contrast(model, each, 1)) for each in alone]
 
     return ask
 

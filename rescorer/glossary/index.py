@@ -18,7 +18,7 @@ from rescorer.lexicon.tables import SOUND_CLASSES
 from rescorer.text.tokens import tokenize
 from rescorer.text.trie import Trie, build_trie
 
-WRITTEN, SPOKEN, MISHEARD = range(3)
+WRITTEN, SPOKEN, HINTED, MISHEARD = range(4)
 LANES = 16  # the first search compares this many phones of a form, one to a bit
 LONGEST_FORM = 48  # in phones; a longer one is found by its letters alone
 PADDING = 16  # spare rows, so that the search can run in whole vectors
@@ -66,7 +66,7 @@ def build_index(terms: Sequence[Term]) -> Index:
         if spoken and SPOKEN_SYMBOL.search(written):
             symbolic.append(number)
         if spoken or term.sounds_like or term.mishearings:
-            others = dict.fromkeys([*spoken, *map(str.lower, term.sounds_like)], SPOKEN)
+            others = dict.fromkeys(spoken, SPOKEN) | dict.fromkeys(map(str.lower, term.sounds_like), HINTED)
             others |= dict.fromkeys(term.mishearings, MISHEARD)
             spellings += others
             kinds += others.values()
@@ -127,7 +127,12 @@ def _sound_rows(tables: Forms, symbolic: list[int], entry_count: int) -> SoundRo
         masks[:-PADDING] |= _near_phones()[lane, padded[order, lane]]
     shelf_count = SHELVES if len(forms) >= SHELVED_FROM else 1
     starts = np.searchsorted(places[order], np.arange(shelf_count * (LONGEST_FORM + 2))).reshape(shelf_count, -1)
-    arrays: tuple[Array, ...] = masks.T.copy(), forms[order], np.append(lengths[forms[order]], [0] * PADDING).astype(np.int16), starts
+    arrays: tuple[Array, ...] = (
+        masks.T.copy(),
+        forms[order],
+        np.append(lengths[forms[order]], [0] * PADDING).astype(np.int16),
+        starts,
+    )
     return SoundRows(*map(read_only, arrays))
 
 

@@ -12,26 +12,33 @@ from rescorer.archive import BUILT_IN
 from rescorer.correction.contrast import CONTRAST_FEATURES, Question
 from rescorer.correction.judge import Judge, load_judge
 from rescorer.glossary.features import FEATURES, MOST_UNKNOWN, match_features
-from rescorer.glossary.index import MISHEARD
+from rescorer.glossary.index import HINTED
 from rescorer.glossary.scan import Place, Scan
 from rescorer.glossary.search import BY_SOUND
 from rescorer.glossary.writing import is_unmistakable, may_be_unmistakable, replacement_for
 from rescorer.kernels import Array
+from rescorer.text.tokens import CAPITAL, UPPER
 
 # `correction.contrast.contrast`, with its model filled in.
 Ask: TypeAlias = Callable[[Sequence[Question]], list[Array]]
 
 JUDGES_FILE = BUILT_IN / "english.glossary.bin"
-_KEPT = ("gain", "heard_unknown", "heard_rarest", "term_unknown", "term_rarest", "term_letters", "sound", "cased")
+_KEPT = (
+    *("gain", "sound", "letter_share", "same_letters", "shared_rarity", "terms", "cased", "speech"),
+    *("heard_unknown", "heard_rarest", "heard_capital", "heard_words", "term_unknown", "term_rarest", "term_letters"),
+)
 NEURAL_FEATURES = ("first_odds", *_KEPT, *CONTRAST_FEATURES)
 
 # These are all log odds.
 LEAST, SURE = -3.0, 4.0
 DOUBT = (-2.5, 2.5)  # what the neural model is asked about
-LISTED_MISHEARING = 3.5
+LISTED_MISHEARING = 2.0  # for each of its words
+MOST_IDIOM = 3.5
+HINT_BONUS = 1.5  # a hint says that the term is often misheard, which the judges never met
 
 _KEPT_COLUMNS = [FEATURES.index(name) for name in _KEPT]
 _FITS = [FEATURES.index(name) for name in ("heard_left_fit", "heard_right_fit")]
+_COMMON_WORD = -13.5
 _UNKNOWN_SHARE = FEATURES.index("unknown_share")
 
 
@@ -65,21 +72,46 @@ def judged_matches(scan: Scan, source: str | None, first_judge: Judge) -> list[P
         if (replacement := replacement_for(scan, place)) is None:
             continue
         proposal, rank = Proposal(place, replacement, float(odds[row]), features[row]), float(ranks[row])
+        kind = scan.index.forms.forms["kind"][place.form]
         if is_unmistakable(scan, place):
             proposal.odds, proposal.features, rank = max(proposal.odds, SURE), None, 1.0
-        elif place.how != BY_SOUND and scan.index.forms.forms["kind"][place.form] == MISHEARD:
-            # These are everyday words, so they stay where they suit their neighbours very well.
-            listed = LISTED_MISHEARING - float(features[row, _FITS].sum()) / (place.stop - place.first) ** 2
-            proposal.odds, proposal.features, rank = max(proposal.odds, min(listed, SURE)), None, 0.0
-        if proposal.odds > LEAST:
-            ranked.append((rank, place.stop - place.first, proposal))
+        elif place.how != BY_SOUND and kind >= HINTED:
+            proposal.odds, rank = _listed_odds(scan, place, features[row]), 0.0
+        elif kind >= HINTED:
+            proposal.odds += 0.0 if scan.is_everyday(place) and place.stop - place.first == 1 else HINT_BONUS
+        elif place.how != BY_SOUND:
+            proposal.odds -= _idiom_strength(scan, place)
+        ranked.append((rank, place.stop - place.first, proposal))
     taken, proposals = set[tuple[int, int]](), []
     for *_, proposal in sorted(ranked, key=lambda item: item[:2], reverse=True):
         claims = [(proposal.place.entry, token) for token in range(proposal.place.first, proposal.place.stop)]
         if taken.isdisjoint(claims):
             taken.update(claims)
             proposals.append(proposal)
-    return proposals
+    return [proposal for proposal in proposals if proposal.odds > LEAST]
+
+
+def _listed_odds(scan: Scan, place: Place, features: Array) -> float:
+    """For everyday words that are a listed mishearing or hint: they stay where they suit their neighbours well."""
+    words = place.stop - place.first
+    odds = LISTED_MISHEARING * words - float(features[_FITS].sum()) / words
+    before = scan.texts[place.text][max(place.start - 5, 0) : place.start].lower().split()[-1:]
+    if words == 1 and before in (["the"], ["a"], ["an"]) and scan.heard.facts["alone"][place.first] > _COMMON_WORD:
+        odds -= LISTED_MISHEARING + 1  # a name seldom follows an article, and a common noun often does
+    return min(odds, SURE)
+
+
+def _idiom_strength(scan: Scan, place: Place) -> float:
+    """Nats against joining everyday words that often go together into a name, as "sales force" into "Salesforce".
+
+    The judges cannot know this: they learn from word errors, where case does not count.
+    """
+    entry, facts = scan.index.entries[place.entry], scan.heard.facts[place.first : place.stop]
+    if entry.guessed or entry.written.islower() or not scan.is_everyday(place):
+        return 0.0
+    if (facts["flags"][1:] & (CAPITAL | UPPER) == CAPITAL).any():
+        return 0.0
+    return float(np.clip((facts["in_context"] - facts["alone"])[1:].sum() - 1, 0, MOST_IDIOM))
 
 
 def doubtful(proposals: Sequence[Proposal]) -> list[Proposal]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rescorer.glossary.index import WRITTEN, Index
 from rescorer.glossary.search import SAME_WORDS, exact_matches, sound_matches
-from rescorer.glossary.words import read_words
+from rescorer.glossary.words import is_ordinary, read_words
 from rescorer.kernels import Array
 from rescorer.text.tokens import Block
 
@@ -75,6 +75,10 @@ class Scan:
         low, high = self._standing_firsts.searchsorted(np.array((place.first, place.stop), np.int32))
         inside: list[int] = self.standing["form"][low:high].tolist()
         return inside
+
+    def is_everyday(self, place: Place) -> bool:
+        facts = self.heard.facts[place.first : place.stop]
+        return bool(is_ordinary(facts["kind"], facts["level"]).all())
 
     def places(self, matches: Array) -> Iterator[Place]:
         block, first, stop = self.block, matches["first"], matches["stop"]

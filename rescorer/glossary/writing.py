@@ -10,7 +10,6 @@ from rescorer.glossary.index import MISHEARD, WRITTEN
 from rescorer.glossary.scan import Place, Scan
 from rescorer.glossary.search import BY_SOUND, SAME_WORDS
 from rescorer.glossary.spoken import NUMBER_WORDS
-from rescorer.glossary.words import is_ordinary
 from rescorer.kernels import Array
 from rescorer.lexicon.tables import ABBREVIATION, MEASURE, NEGATION, VALID
 from rescorer.text.casing import match_apostrophes
@@ -18,7 +17,7 @@ from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, PROTECTED
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _DIGIT = re.compile(r"\d")
-_LONE_LETTER = re.compile(r"(?<![\w'’])(?![aI]\b)[^\W\d_](?![\w'’])|\d")
+_LONE_LETTER = re.compile(r"(?<![\w'’])(?![aAiI]\b)[^\W\d_](?![\w'’])")
 _JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ -](?![ -])|(?<=\b\w)\. ?)*+(?<!\.\w)")
 _PROSE_BEFORE = re.compile(r"(?:\A|\s|[—–>])[\"'“‘(\[*_]*\Z")
 _PROSE_AFTER = re.compile(r"[.,;:!?\"'”’)\]*_…]*(?:\Z|\s|[—–<])|-[A-Za-z]+\b(?![./_])")
@@ -34,7 +33,7 @@ def replacement_for(scan: Scan, place: Place) -> str | None:
     if not (_JOINED.fullmatch(original) and _is_editable(scan, place) and _keeps_standing_terms(scan, place)):
         return None
     declared = place.how != BY_SOUND and scan.index.forms.forms["kind"][place.form] == MISHEARD
-    if not declared and (_changes_meaning(scan, place, original) or _swaps_drugs(scan, place, original)):
+    if not declared and any(rule(scan, place, original) for rule in (_changes_meaning, _adds_plural, _swaps_drugs)):
         return None
     replacement = _in_place(scan, place, written.rstrip(".!"))
     if scan.shouting[place.text]:
@@ -81,13 +80,16 @@ def is_unmistakable(scan: Scan, place: Place) -> bool:
     """Whether a match is exactly a form of its term, and could not be everyday words."""
     if place.how == BY_SOUND:
         return False
+    index, unusual = scan.index, not scan.is_everyday(place)
+    word_for_word = place.how == SAME_WORDS and index.forms.forms["kind"][place.form] != WRITTEN
+    if place.stop - place.first == 1:
+        return bool(word_for_word and unusual)
     original = scan.texts[place.text][place.start : place.end]
-    if place.stop - place.first > 1 and _LONE_LETTER.search(original.replace("A ", "a ").replace("i ", "I ")):
-        return True
-    if place.how != SAME_WORDS or scan.index.forms.forms["kind"][place.form] == WRITTEN:
-        return False
-    facts = scan.heard.facts[place.first : place.stop]
-    return not is_ordinary(facts["kind"], facts["level"]).all()
+    letters = len(_LONE_LETTER.findall(original))
+    if word_for_word or index.keys[place.form] != index.keys[place.entry]:
+        return unusual or letters > 0
+    # One lone letter is too little: "plan B is" does not name "BIS".
+    return letters > 1 or _DIGIT.search(original) is not None
 
 
 def _in_place(scan: Scan, place: Place, written: str) -> str:
@@ -139,6 +141,16 @@ def _changes_meaning(scan: Scan, place: Place, original: str) -> bool:
         if heard - said or not (heard == said or sound_alikes) or not (said or _DIGIT.search(original)):
             return True
     return any(kind & NEGATION and word not in own for kind, word in zip(kinds, words, strict=False))
+
+
+def _adds_plural(scan: Scan, place: Place, original: str) -> bool:
+    """Whether the term is a dictionary's plural, and its singular or its possessive was heard."""
+    forms, written = scan.index.forms, scan.index.entries[place.entry].written.lower()
+    heard = "".join(_WORD.findall(original.lower().replace("’", "'"))).removesuffix("'s")
+    if not written.endswith("s") or heard != "".join(_WORD.findall(written))[:-1]:
+        return False
+    kinds = forms.words.facts["kind"][forms.forms["stop"][place.entry] - 1], scan.heard.facts["kind"][place.stop - 1]
+    return all(kind & VALID for kind in kinds)
 
 
 def _swaps_drugs(scan: Scan, place: Place, original: str) -> bool:

@@ -19,6 +19,7 @@ FIXED = [
     ("Look at the P and L first.", "P&L", "Look at the P&L first."),
     ("The K X nine, the K X 9 and the kx9.", "KX9", "The KX9, the KX9 and the KX9."),
     ("We wrote it in c plus plus, not c.", "C++", "We wrote it in C++, not c."),
+    ("The KX nine cut SG and A.", "KX9|SG&A", "The KX9 cut SG&A."),
     ("He joined the u s navy.", "US Navy", "He joined the US Navy."),
     ("They use node J S and G P T four.", "Node.js|GPT-4", "They use Node.js and GPT-4."),
     # Case, accents and endings.
@@ -39,10 +40,13 @@ KEPT = [
     ("Then we went to the market and came back.", "Thanh|Wendt|Margit|Beck"),
     ("We waited for the night. Flow rates dropped by morning.", "NiteFlo"),
     ("There is too much slack in the rope, and I had no notion why.", "Slack|Notion"),
+    ("Our sales force checked the air flow in the duct.", "Salesforce|Airflow"),
+    ("Plan B is fine, and so is vitamin D.", "BIS|ISV"),
     ("Give it to us, who need it.", "IT|US|WHO"),
     ("Stop the clonidine and keep the Klonopin at 0.5 mg.", "clonidine|Klonopin"),
     ("Give hydroxyzine, Celexa and escitalopram.", "hydralazine|Celebrex|citalopram"),
     ("Switch her to prednisone or lisinopril.", "prednisolone|fosinopril"),
+    ("One dashboard and the webcast's host.", "dashboards|webcasts"),
     ("Zentriva is not Zentrivo.", "Zentriva|Zentrivo"),
     ("The K X five, the KX8 and the K X line.", "KX9"),
     ("A rope 3 m long, or 3m, and 20 cm wide.", "3M|CM"),
@@ -73,6 +77,10 @@ def test_hints_and_mishearings(fix):
     assert fix("I spoke with Neeve today.", Term("Niamh", sounds_like=["NEEV"])) == "I spoke with Niamh today."
     assert fix("Restart the engine ex server.", Term("nginx", ["engine ex"])) == "Restart the nginx server."
     assert fix("Then ask clod about it.", Term("Claude", ["clod"])) == "Then ask Claude about it."
+    assert fix("It is in the cloud, so ask cloud.", Term("Claude", ["cloud"])) == "It is in the cloud, so ask Claude."
+    assert (
+        fix("The sequel to it runs on sequel.", Term("SQL", sounds_like=["sequel"])) == "The sequel to it runs on SQL."
+    )
     assert fix("Ask Zentriva.", Term("Zentrivo", ["Zentriva"]), "Zentriva") == "Ask Zentriva."
 
 
