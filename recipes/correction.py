@@ -71,7 +71,7 @@ def fit_first_judge(examples: Examples) -> Judge:
 
 
 def fit_second_judge(examples: Examples) -> Judge:
-    return fit_judge(SECOND_FEATURES, *examples, hidden=(32,), steps=1500, decay=1.0, members=6, seed=SEED)
+    return fit_judge(SECOND_FEATURES, *examples, hidden=(32, 16), steps=3500, decay=0.4, members=6, seed=SEED)
 
 
 def fit_correction(groups: Sequence[Group], model: LanguageModel) -> None:
