@@ -28,7 +28,7 @@ from rescorer.weights import Weights, weights_for
 
 MAX_BEAM = 10_000
 # Nats below the best prefix at which others are dropped, at the default beam and language model weight.
-FAST_MARGIN, WIDE_MARGIN = 10.0, 16.0
+FAST_MARGIN, WIDE_MARGIN = 9.0, 16.0
 FAST_READINGS, READINGS = 10, 60  # the neural pass and tuning need more texts to choose from
 
 

@@ -17,6 +17,8 @@ SPACE, APOSTROPHE = 32, 39
 SPACE_SKIPPED, GLUED = 1, 2
 # A clear space may be skipped to make a known word ("any one"), but not to make one unknown word out of two.
 GLUING_COST = 30.0
+# An apostrophe on its own is no word to the models, which would make it a free stand-in for any doubtful one.
+_ONLY_QUOTES, _LONE_QUOTE_COST = 2, 12.0
 
 PREFIX = np.dtype(
     [
@@ -25,7 +27,7 @@ PREFIX = np.dtype(
         ("ahead", "f8"),  # the estimate for its unfinished word
         ("boost", "f8"),  # the part of `ahead` that it owes to an unfinished glossary term
         ("before_phrase", "f8"),  # `language` where that term began
-        ("gluing", "f8"),  # what it has paid in GLUING_COST
+        ("penalty", "f8"),  # what it has paid for gluing and lone quotes; this counts as acoustic in the end
         ("spelling", "f8"),  # the log probability of the unfinished word's letters
         ("largest", "f8"),  # the largest share of this frame's probability, whose trail it keeps
         ("text", "i8"),  # a hash of all that it has written
@@ -99,7 +101,8 @@ def add_byte(prefix: Any, byte: int, language: Language, fusion: Fusion) -> None
     node = ABSENT if prefix["node"] == ABSENT else child(language.word_trie, prefix["node"], byte)
     word = ABSENT if node == ABSENT else language.word_trie.values[node]
     is_quote = byte == APOSTROPHE and word == ABSENT  # unless a letter follows
-    if is_quote and prefix["letters"] == 0:
+    if is_quote and (prefix["letters"] == 0 or prefix["letters"] == _ONLY_QUOTES):
+        prefix["letters"] = _ONLY_QUOTES
         return
     prefix["node"], prefix["letters"] = node, mix(prefix["letters"], byte) | 1
     if prefix["glue"]:
@@ -131,6 +134,10 @@ def _look_ahead(prefix: Any, plain: float, language: Language) -> None:
 
 @step
 def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
+    if prefix["letters"] == _ONLY_QUOTES:
+        prefix["letters"] = 0
+        prefix["language"] -= _LONE_QUOTE_COST
+        prefix["penalty"] += _LONE_QUOTE_COST
     if prefix["letters"] == 0:
         return
     word = prefix["word"]
@@ -154,7 +161,7 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
         score += fusion.unknown + fusion.spelling * spelling - fusion.ngram * fusion.unknown_logprob
         if word == ABSENT and prefix["glue"] == GLUED and bonus == 0.0 and phrase == ABSENT:
             score -= GLUING_COST
-            prefix["gluing"] += GLUING_COST
+            prefix["penalty"] += GLUING_COST
     prefix["language"] += score
     begin_word(prefix, fusion)
     prefix["phrase"] = phrase

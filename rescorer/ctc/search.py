@@ -59,7 +59,7 @@ def search(frames: Array, pieces: Pieces, language: Language, fusion: Fusion, pr
     trail = np.empty(4096 + 2 * len(grown), STEP)
     first = beam[0]
     begin_word(first, fusion)
-    first["blank"] = first["acoustic"] = first["language"] = first["gluing"] = first["before_phrase"] = 0.0
+    first["blank"] = first["acoustic"] = first["language"] = first["penalty"] = first["before_phrase"] = 0.0
     first["label"], first["history"], first["text"] = -np.inf, fusion.history, 0
     first["phrase"], first["last"], first["trail"] = ABSENT, pieces.blank, NO_STEP
     count, steps = 1, 0
@@ -249,7 +249,7 @@ def _recombine(grown: Array, size: int, slots: Array, trail: Array, steps: int) 
         detour = trail[steps]
         detour["parent"], detour["label"], detour["frame"] = better["trail"], DETOUR, worse["trail"]
         detour["loss"] = score_of(better) - score_of(worse)
-        detour["acoustic"] = worse["acoustic"] - worse["gluing"] - better["acoustic"] + better["gluing"]
+        detour["acoustic"] = worse["acoustic"] - worse["penalty"] - better["acoustic"] + better["penalty"]
         better["trail"], steps = steps, steps + 1
         grown[slots[slot]] = better
     return kept, steps

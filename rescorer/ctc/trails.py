@@ -30,7 +30,7 @@ def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, coun
     # (negated score, step to walk from, acoustic score, the place in `walked` of what follows)
     waiting = [(0.0, 0, 0.0, 0)][:0]
     for end in ends:
-        heapq.heappush(waiting, (-score_of(end), np.int64(end["trail"]), end["acoustic"] - end["gluing"], -1))  # type: ignore[misc]
+        heapq.heappush(waiting, (-score_of(end), np.int64(end["trail"]), end["acoustic"] - end["penalty"], -1))  # type: ignore[misc]
     limit, walked = waiting[0][0] + margin, [(0, 0)][:0]
     hashes, openings = np.empty(count, np.int64), np.empty(count, np.int64)
     acoustic, found, size = np.empty(count), 0, 0

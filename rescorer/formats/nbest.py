@@ -66,7 +66,9 @@ def parse_kaldi_nbest(
     texts = parse_table(lines, source)
     acoustic, graph = (cost_folder and _scores(cost_folder / name, texts, source) for name in ("ac_cost", "lm_cost"))
     scale = USUAL_ACOUSTIC_SCALE if acoustic_scale is None else acoustic_scale
-    if symbols is None and "".join(text.replace(" ", "") for _, text in texts.values()).isdecimal():
+    if not "".join(word for _, text in texts.values() for word in text.split()).isdecimal():
+        symbols = None
+    elif symbols is None:
         raise InputError.at(source, None, "the words are numbers; give the symbol table with --words")
     lists: dict[str, dict[int, dict[str, Any]]] = {}
     for key, (line, text) in texts.items():

@@ -97,12 +97,16 @@ class Ranker(ABC):
 
     def _rank(self, sources: list[Source], contexts: list[str]) -> Iterator[tuple[list[Hypothesis], str]]:
         lists = self._describe(sources, contexts)
-        scored = rank(lists, [passes for _, passes in sources], contexts, self.neural, self.threads)
+        scored = list(rank(lists, [passes for _, passes in sources], contexts, self.neural, self.threads))
+        if hotwords := self._features.hotwords:
+            shown = [
+                (listed, row)
+                for listed, (scores, _) in zip(lists, scored, strict=True)
+                for row in np.argsort(-scores, kind="stable")[: self.nbest or listed.shown].tolist()
+            ]
+            hotwords.respell(shown)
         for listed, (scores, neural) in zip(lists, scored, strict=True):
-            count = self.nbest or listed.shown
-            if self._features.hotwords:
-                self._features.hotwords.respell(listed, (-scores).argsort(kind="stable")[:count].tolist())
-            ranked = results(listed, scores, neural, count, self.mbr)
+            ranked = results(listed, scores, neural, self.nbest or listed.shown, self.mbr)
             yield ranked, ranked[0].text if ranked else ""
 
     def _tune(

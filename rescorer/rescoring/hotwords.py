@@ -53,15 +53,14 @@ class Hotwords:
         gains, nonwords = np.array([self._in_text(text) for text in texts]).reshape(-1, 2).T
         columns["glossary"], columns["nonwords"] = gains, np.maximum(columns["nonwords"] - nonwords, 0)
 
-    def respell(self, listed: HypothesisList, rows: Sequence[int]) -> None:
+    def respell(self, rows: Sequence[tuple[HypothesisList, int]]) -> None:
         """Write the terms of these rows as the glossary does, also where they were misheard."""
-        corrections = self._corrector.correct_batch([listed.texts[row] for row in rows])
-        for row, correction in zip(rows, corrections, strict=True):
-            if correction and correction.edits:
+        corrections = self._corrector.correct_batch([listed.texts[row] for listed, row in rows])
+        for (listed, row), correction in zip(rows, corrections, strict=True):
+            if correction.edits:
                 if listed.frames:
-                    listed.frames[row] = _retimed(
-                        listed.texts[row].split(), correction.text.split(), listed.frames[row]
-                    )
+                    old, new = correction.original.split(), correction.text.split()
+                    listed.frames[row] = _retimed(old, new, listed.frames[row])
                 listed.texts[row] = correction.text
 
     @cached_property

@@ -163,6 +163,8 @@ def with_context(
         waves: dict[int, list[int]] = {}
         turns: dict[Hashable, int] = {}
         for number, (_, recording) in enumerate(block):
+            if not isinstance(recording, Hashable):
+                raise InputError(f"a recording id must be a string or a number, not {recording!r:.40}")
             turns[recording] = 0 if recording is None else turns.get(recording, -1) + 1
             waves.setdefault(turns[recording], []).append(number)
         done: dict[int, Result] = {}

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rescorer.errors import InputError
+from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption
 from rescorer.lattice.graph import Lattice
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Hypotheses: TypeAlias = Iterable[HypothesisLike] | Lattice
 
 LATTICE_PATHS, PATHS_SHOWN = 100, 10
+MAX_EXPANDED_WORDS = 2000
 
 
 class Rescorer(Ranker):
@@ -105,6 +106,8 @@ class Rescorer(Ranker):
     def _source(self, item: Hypotheses | None, tuning: bool = False) -> Source:
         if not isinstance(item, Lattice):
             listed = supplied_list([] if item is None else item)
+            if self.expand and any(len(text.split()) > MAX_EXPANDED_WORDS for text in listed.texts):
+                raise LimitError(f"expand takes hypotheses of up to {MAX_EXPANDED_WORDS:,} words; split the utterance")
             return listed, self._passes("old_lm" in listed.features, None)
         passes = self._passes("old_lm" in item.feature_names, item.feature_names)
         settings = [passes.fast, *other_settings(passes.fast)] if tuning else [passes.fast]

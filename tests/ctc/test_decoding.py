@@ -109,6 +109,11 @@ def test_two_unknown_words_keep_their_space(decoder, frames, floor):
     assert len(decoder.decode(frames("zorblat|quixxen", floor=floor))[0].text.split()) == 2
 
 
+def test_a_lone_apostrophe_is_no_free_stand_in_for_a_word(decoder, frames):
+    spoken = frames([*"'tis|the|boys'|", {"x": 0.9, "'": 0.1}, *"|ray"])
+    assert decoder.decode(spoken)[0].text == "'tis the boys' x ray"
+
+
 def test_empty_padded_and_broken_frames(decoder, frames):
     spoken = frames(THE_CAT)
     assert [ranked[0].text for ranked in decoder.decode_batch([[], spoken[:0], spoken[1:2]])] == [""] * 3
