@@ -3,18 +3,18 @@
 Piper voices read LibriSpeech dev-clean references; the speech is slurred, shifted in pitch, echoed and mixed with
 noise; wav2vec2-base-960h turns it into frames. Needs torch, transformers and the espeak-ng program.
 
-    python recipes/synthetic_frames.py --data DIR --out frames.npz
+    python -m recipes.synthetic_frames --data DIR --out frames.npz
 """
 
 import argparse
 import gzip
 import json
+import os
 import subprocess
 import unicodedata
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from huggingface_hub import hf_hub_download
 from scipy.signal import fftconvolve, lfilter, resample_poly
@@ -28,6 +28,10 @@ SEED = 0
 
 class Voice:
     def __init__(self, name: str, threads: int) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.set_seed(SEED)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(hf_hub_download("rhasspy/piper-voices", name), options)
@@ -58,7 +62,6 @@ def in_a_room(audio: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def make_frames(data: Path, threads: int = 1) -> dict[str, np.ndarray]:
     """Log-probabilities by dev-clean id."""
     torch.set_num_threads(threads)
-    onnxruntime.set_seed(SEED)
     random = np.random.default_rng(SEED)
     with gzip.open(data / "nbest/espnet100h-dev-clean.jsonl.gz", "rt") as lines:
         rows = [row for row in map(json.loads, lines) if 8 <= len(row["reference"].split()) <= 30]
