@@ -14,7 +14,8 @@ NUMBERS = _words(
     trillion first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"""
 )
 SPOKEN = _words(
-    """gonna wanna gotta kinda sorta outta lotta oughta hafta dunno lemme gimme gotcha betcha whatcha coulda shoulda
+    """u ur lil
+    gonna wanna gotta kinda sorta outta lotta oughta hafta dunno lemme gimme gotcha betcha whatcha coulda shoulda
     woulda musta tryna finna imma innit ain't y'all ya yer yeah yea yep yup yah nope nah naw um umm ummm uh uhh
     uhm uhhuh er erm ah ahh aw aww eh huh hm hmm hmmm mm mmm mhm mmhmm oh ooh ohh oops ugh whoa wow yay ok okay ow
     alright cuz coz cos em til tho thru lol lmao omg btw imo imho idk fyi tbh pls plz thx haha hahaha hehe meh duh"""

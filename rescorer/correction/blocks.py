@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from rescorer.candidates.records import FAST, THOROUGH
+from rescorer.correction.apostrophes import accent_edits
 from rescorer.correction.consistency import FEWEST_USES, consistency_edits
 from rescorer.correction.features import FEATURES
 from rescorer.correction.first_pass import KINDS, FirstPass, Proposals, Wording
@@ -134,10 +135,13 @@ class BlockCorrector:
         for number, findings in find_terms(
             texts, block, glossary, self.neural, self.source, confidences, self.threads
         ).items():
-            taken: list[Edit] = []
+            taken, used = list[Edit](), bytearray(len(texts[number]) if findings.edits else 0)
             for edit in findings.edits:
-                wanted = self._is_sure(edit) and not any(overlap(edit, other) for other in taken)
-                (taken if wanted else passed.setdefault(number, [])).append(edit)
+                if self._is_sure(edit) and not any(used[edit.start : edit.end]):
+                    used[edit.start : edit.end] = b"\1" * (edit.end - edit.start)
+                    taken.append(edit)
+                else:
+                    passed.setdefault(number, []).append(edit)
             if taken:
                 made[number] = taken
             protect(block, number, [*findings.right, *((edit.start, edit.end) for edit in taken)])
@@ -163,12 +167,14 @@ class BlockCorrector:
             for number in set(numbers):
                 text = proposals.texts[number]
                 results[number]._rejected = partial(_rejected, wording, number, text, made, passed)
+        ruled = list(accent_edits(proposals.texts, proposals.block))
         if proposals.most_uses >= FEWEST_USES:
-            for number, edit in consistency_edits(proposals, edits):
-                if self._is_sure(edit):
-                    edits[number] = [edit, *(other for other in edits.get(number, ()) if not overlap(edit, other))]
-                else:
-                    passed.setdefault(number, []).append(edit)
+            ruled += consistency_edits(proposals, edits)
+        for number, edit in ruled:
+            if not self._is_sure(edit):
+                passed.setdefault(number, []).append(edit)
+            elif edit.kind == "consistency" or not any(overlap(edit, other) for other in edits.get(number, ())):
+                edits[number] = [edit, *(other for other in edits.get(number, ()) if not overlap(edit, other))]
         for number, own in edits.items():
             made.setdefault(number, []).extend(own)
 

@@ -19,9 +19,14 @@ SECOND_FEATURES = (
     *CONTRAST_FEATURES,
     *("neural_margin", "rival_merit", "neural_evidence", "settled_near"),
 )
-# The first pass's log odds between which an edit is in doubt. Next to a likely edit less will do: errors cluster.
-DOUBTFUL_ODDS, CERTAIN_ODDS = -4.0, 3.2
-_LIKELY_ODDS, _ACCOMPANYING_ODDS = -1.0, -4.8
+# The first pass's log odds above which an edit is in doubt. The neural model knows most that the n-gram does not about
+# the choice between two content words. Next to a likely edit less will do as well, since errors cluster.
+_DOUBTFUL_ODDS, _DOUBTFUL_SPEECH_ODDS, _DOUBTFUL_CONTENT_ODDS, _ACCOMPANYING_ODDS = -3.5, -4.2, -5.2, -4.8
+_LIKELY_ODDS, _CERTAIN_ODDS = -1.0, 3.2
+_GATE_COLUMNS = [
+    FEATURES.index(name)
+    for name in ("speech", "ending_only", "tokens", "words", "old_valid", "old_topical", "new_topical")
+]
 _MOST_PER_WORD = 4
 _LENIENCE = 0.7  # edits of nearly enough merit are made while others are tried, as errors come in clusters
 _NEARBY = 45  # characters
@@ -41,7 +46,7 @@ class SecondPass:
         self._model, self._proposals, self._first, self._threads = model, proposals, first, threads
         self._wording = proposals.wording()
         self.settled = choose(proposals.places, first.merit + _LENIENCE)
-        self.rows = _doubtful(proposals.places, first.log_odds)
+        self.rows = _doubtful(proposals.places, proposals.features, first.log_odds)
         self.contrasts = np.zeros((len(proposals.places), len(CONTRAST_FEATURES)), np.float32)
         self._measure(self.rows)
 
@@ -100,12 +105,15 @@ class SecondPass:
         return edit.start, edit.end, edit.replacement
 
 
-def _doubtful(places: Array, log_odds: Array) -> Array:
+def _doubtful(places: Array, features: Array, log_odds: Array) -> Array:
     """The likeliest few proposals at each word, unless one of them is certain."""
-    rows, wanted = np.flatnonzero(log_odds > _ACCOMPANYING_ODDS), log_odds > DOUBTFUL_ODDS
+    speech, ending_only, *needed = features[:, _GATE_COLUMNS].T
+    content = (ending_only == 0) & (np.array(needed) == 1).all(0)
+    least = np.where(speech, _DOUBTFUL_SPEECH_ODDS, np.where(content, _DOUBTFUL_CONTENT_ODDS, _DOUBTFUL_ODDS))
+    rows, wanted = np.flatnonzero(log_odds > _ACCOMPANYING_ODDS), log_odds > least
     wanted[rows[_nearby(places, rows, np.flatnonzero(log_odds > _LIKELY_ODDS))[0]]] = True
     rows = np.flatnonzero(wanted)
-    certain = np.flatnonzero(log_odds > CERTAIN_ODDS)
+    certain = np.flatnonzero(log_odds > _CERTAIN_ODDS)
     one, other = _nearby(places, rows, certain)
     rows = np.delete(rows, one[_overlapping(places, rows[one], certain[other])])
     word = places[rows, 0] << 32 | places[rows, 1]

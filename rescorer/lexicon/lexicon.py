@@ -12,6 +12,7 @@ from rescorer.kernels import Array, kernel, read_only, step
 from rescorer.lexicon.tables import NEIGHBOUR, PHRASE, WORD, CandidateTables, WordTables, fingerprint
 from rescorer.lm.lookup import NgramTables, advance
 from rescorer.lm.ngram import NgramModel
+from rescorer.text.tokens import APOSTROPHES
 from rescorer.text.trie import Trie, find
 
 LEXICON_FILE, SPELLING_FILE = BUILT_IN / "english.lexicon.bin", BUILT_IN / "english.spelling.bin"
@@ -37,7 +38,7 @@ class Lexicon:
         codes = np.zeros(0x10000, np.uint8)
         for code, letter in self._letter_of_code.items():
             codes[[ord(form) for form in (letter, letter.upper()) if len(form) == 1 and not codes[ord(form)]]] = code
-        codes[ord("’")] = ord("'")
+        codes[list(map(ord, APOSTROPHES))] = ord("'")
         return read_only(codes)
 
     @cached_property

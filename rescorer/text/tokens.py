@@ -21,6 +21,8 @@ PROTECTED = 32  # the caller forbids edits
 # What stands before a token. From FULL_STOP up, the token opens a sentence.
 SPACE, HYPHEN, LINE_BREAK, PUNCTUATION, FULL_STOP, PARAGRAPH, TEXT_START = range(7)
 
+APOSTROPHES = "'’`´"
+
 TOKEN = np.dtype([("start", "i4"), ("end", "i4"), ("flags", "i2"), ("gap", "i2")])
 
 _OTHER, _BLANK, _LOWER, _CAPITAL, _DIGIT, _APOSTROPHE, _OPAQUE = range(7)
@@ -28,7 +30,7 @@ _HIDDEN_CODE, _HIDDEN_TAG = 0xFFFC, 0x1F
 _CLASSIFIED = 0x20000
 _MARKUP = re.compile(
     r"(?P<fence>^[ \t>]{0,12}(?P<bar>`{3,20}(?![^\n]{0,500}`)|~{3,20})(?s:.*?)(?:\n[ \t>]{0,12}(?P=bar)|\Z))"
-    r"|(?<!`)(?P<ticks>`{1,3})(?!`)(?:[^\n]|\n(?![ \t\r]*\n)){1,500}?(?<!`)(?P=ticks)(?!`)"
+    r"|(?<![`A-Za-z])(?P<ticks>`{1,3})(?!`)(?:[^\n]|\n(?![ \t\r]*\n)){1,500}?(?<!`)(?P=ticks)(?!`)"
     r"|<(?P<element>code|pre|script|style)\b(?s:.{0,5000}?)</(?P=element)>"
     r"|(?P<tag></?[A-Za-z][\w:.-]{0,60}(?:\s[^<>\n]{0,500})?/?>|(?<=\])\([^()\n]{1,500}\)|(?<=\])\[[^\[\]\n]{1,100}\]"
     r"|^ {0,3}\[[^\[\]\n]{1,100}\]:[ \t]*\S+[ \t\r]*$)",
@@ -98,7 +100,7 @@ def _classes() -> Array:
     # Combining marks, soft hyphens and joiners belong to their word.
     classes[[code for code in range(0x300, 0x2100) if unicodedata.category(chr(code))[0] == "M"]] = _LOWER
     classes[[0xAD, 0x200B, 0x200C, 0x200D, 0x2060]] = _LOWER
-    classes[[ord("'"), ord("’")]] = _APOSTROPHE
+    classes[list(map(ord, APOSTROPHES))] = _APOSTROPHE
     classes[_HIDDEN_CODE] = _OPAQUE
     return read_only(classes)
 

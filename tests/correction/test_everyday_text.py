@@ -33,6 +33,10 @@ def test_sound_alikes_across_word_boundaries(two_pass, heard, meant):
     assert rescorer.correct(heard) == meant
 
 
+def test_an_accent_for_an_apostrophe_is_not_taken_for_code(corrector):
+    assert corrector.correct("I don`t like the weathr, it`s `teh`s.").text == "I don't like the weather, it's `teh`s."
+
+
 def test_capitals_are_corrected_in_capitals(corrector):
     assert corrector.correct("THE WEATHR TURNED BAD BY NOON").text == "THE WEATHER TURNED BAD BY NOON"
 
