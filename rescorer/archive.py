@@ -42,12 +42,12 @@ def save_archive(
     after_piece: Callable[[], None] = lambda: None,
 ) -> None:
     """`after_piece` is called every few megabytes, so that the caller can release pages of a mapped array."""
-    blocks, layout, offset, checksum = [], {}, 0, 0
+    blocks, layout, offset, checksum = list[memoryview](), {}, 0, 0
     for name, array in arrays.items():
         block = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         layout[name] = [array.dtype.str, array.shape, offset]
         pieces = [block[start : start + _PIECE_BYTES] for start in range(0, len(block), _PIECE_BYTES)]
-        for part in (*pieces, bytes(-len(block) % _ALIGNMENT)):
+        for part in [*pieces, memoryview(bytes(-len(block) % _ALIGNMENT))]:
             blocks.append(part)
             offset += len(part)
             checksum = zlib.crc32(part, checksum)
@@ -56,7 +56,8 @@ def save_archive(
     header = json.dumps({**fields, "checksum": _seal(fields, checksum)}).encode()
     header += b" " * (-(len(MAGIC) + 4 + len(header)) % _ALIGNMENT)
     with open_output(path) as stream:
-        for part in (MAGIC, len(header).to_bytes(4, "little"), header, *blocks):
+        stream.write(MAGIC + len(header).to_bytes(4, "little") + header)
+        for part in blocks:
             stream.write(part)
             after_piece()
 

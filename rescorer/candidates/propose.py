@@ -106,7 +106,10 @@ def _propose(
             typed = joined[: token["end"] - token["start"]]
             count = add_splits(lexicon, typed, index, record["marks"], stack, found, count)
             count = add_sound_alikes(tables, tokens, readings, index, effort.slack, found, count)
-        count = screen(lexicon, model, costs.rules, phone_costs, tokens, readings, effort, scratch, found, begin, count)
+        if count > begin:
+            count = screen(
+                lexicon, model, costs.rules, phone_costs, tokens, readings, effort, scratch, found, begin, count
+            )
     return count
 
 

@@ -41,16 +41,17 @@ class Candidates(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """How widely to look, in nats."""
+    """How widely to look. Costs are in nats."""
 
     slack: float  # how much worse than the original a candidate's bigrams and cost may be
     margin: float  # how much worse than the best spelling another may be
     ceiling: float  # the most that a spelling may cost, rarity included
     reach: float  # the most that edits to a word's first letters may cost; later ones may cost more
     lowest_odds: float  # in the lattice, for a candidate to be judged
+    steps: int = 1500  # through the trie, for one spelling
 
 
-FAST = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5)
+FAST = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5, steps=120)
 THOROUGH = Effort(slack=8.0, margin=7.0, ceiling=21.0, reach=9.0, lowest_odds=-9.0)
 # Several words seldom sound just like one by chance, so such a match is kept though the n-gram model dislikes it.
 COINCIDENCE_SOUND, COINCIDENCE_SLACK = 2.5, 0.6

@@ -12,7 +12,6 @@ from rescorer.text.trie import ABSENT, ROOT, child, descend, find
 
 MOST_SPELLINGS = 32
 STACK_SIZE = 4096
-_MOST_STEPS = 1500
 _REACH_PER_LETTER = UNIT
 _SWAP_COST = 3 * UNIT
 _PIECE_COST = 1.0
@@ -40,7 +39,7 @@ def near_spellings(
     reach, least_floor = int(effort.reach * UNIT), min(length + 2, 9) * UNIT  # long words are never very common
     for allowed in range(1, most_edits + 1):
         depth = _push(stack, 0, ROOT, 0, 0, 0)
-        while depth and steps < _MOST_STEPS:
+        while depth and steps < effort.steps:
             depth -= 1
             node, position, cost, edits = stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3]
             while node != ABSENT and floors[node] != NO_FLOOR and cost + _rarity(floors[node]) <= bound:

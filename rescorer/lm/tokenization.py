@@ -28,7 +28,7 @@ class Tokenization(StrEnum):
         except ValueError:
             raise InputError(f"tokens must be one of {', '.join(cls)}, not {name!r}") from None
 
-    def split(self, text: str) -> list[str]:
+    def split(self, text: str) -> list[str]:  # type: ignore[override]
         """The tokens of a text. <unk>, <s> and </s> stay whole."""
         if self is Tokenization.WORDS:
             return _with_markers(word_pattern(text)).findall(fold(text))

@@ -74,7 +74,7 @@ class WordNetwork(nn.Module):
         """Sampled softmax: each word is a rival with its own chance, and counts for the inverse of that chance."""
         rivals = (torch.rand_like(chances) < chances).nonzero()[:, 0]
         words, features = torch.cat([targets, rivals]), self.dropout(features)
-        own, others = nn.functional.embedding(words, self.embeddings).split([len(targets), len(rivals)])
+        own, others = torch.split(nn.functional.embedding(words, self.embeddings), [len(targets), len(rivals)])
         right = (features * own).sum(1) + self.bias[targets]
         wrong = nn.functional.linear(features, others, self.bias[rivals] - chances[rivals].log())
         logits = torch.cat([right[:, None], wrong.masked_fill_(targets[:, None] == rivals, -torch.inf)], 1)
