@@ -155,14 +155,14 @@ def plot(systems: dict[str, System], path: Path) -> None:
                 size=8,
                 color=colour,
             )
-    for name, system in list(systems.items())[len(MODES) :]:
+    for (name, system), marker in zip(list(systems.items())[len(MODES) :], "sD^", strict=False):
         point = damage(system), 100 * (1 - errors_left(system, ERROR_SETS))
-        axes.plot(*point, "s", color="#555")
-        axes.annotate(name, point, (-6, -3), textcoords="offset points", size=9, ha="right")
-    axes.set(xscale="log", xlabel="clean words changed per 1,000", ylabel="errors removed, %", ylim=(0, 75))
+        axes.plot(*point, marker, color="#555", label=name)
+    axes.set_xscale("symlog", linthresh=0.1, linscale=0.3)
+    axes.set(xlim=(0, 10), xlabel="clean words changed per 1,000", ylabel="errors removed, %", ylim=(0, 75))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left", fontsize=9)
+    axes.legend(loc="lower left", fontsize=9, ncols=2)
     figure.savefig(path, dpi=130)
 
 

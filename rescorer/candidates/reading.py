@@ -256,6 +256,8 @@ def _freedom(characters: Array, tokens: Array, records: Array, index: int, first
         last = characters[token["end"] - 1] | 32
         if last == 115 or (last == 110 and length > 2 and characters[token["end"] - 2] | 32 == 105):
             return 0
+    if _breaks_off(characters, token, 32) or (index > first and _breaks_off(characters, tokens[index - 1], 13)):
+        return 0
     marks, loud_neighbour = EDITABLE, False
     for other in (index - 1, index + 1):
         if first <= other < stop:
@@ -277,6 +279,13 @@ def _freedom(characters: Array, tokens: Array, records: Array, index: int, first
             return marks | NAMED
     common = record["level"] <= 50 if is_valid else flags & KNOWN and record["unigram"] > -13.5
     return marks if common else marks | SUSPECT
+
+
+@step
+def _breaks_off(characters: Array, token: Row, highest_blank: int) -> bool:
+    """Whether a hyphen and a blank follow, as in a stammer or a word divided between lines (blanks up to 13)."""
+    end = token["end"]
+    return bool(end + 1 < len(characters) and characters[end] == 45 and characters[end + 1] <= highest_blank)
 
 
 @step

@@ -31,12 +31,15 @@ _CLASSIFIED = 0x20000
 _MARKUP = re.compile(
     r"(?P<fence>^[ \t>]{0,12}(?P<bar>`{3,20}(?![^\n]{0,500}`)|~{3,20})(?s:.*?)(?:\n[ \t>]{0,12}(?P=bar)|\Z))"
     r"|(?<![`A-Za-z])(?P<ticks>`{1,3})(?!`)(?:[^\n]|\n(?![ \t\r]*\n)){1,500}?(?<!`)(?P=ticks)(?!`)"
+    # An indented block may be a quotation, so it must also look like code.
+    r"|(?:\A|(?<=\n\n)|(?<=\n\r\n))(?= {4}|\t)(?=(?:[^\n]|\n(?: {4}|\t)){0,2000}?(?:[={}]|\w[_(]|;\r?$|\$ |>>>))"
+    r"(?: {4}|\t)[^\n]*(?:\n(?: {4}|\t)[^\n]*)*"
     r"|<(?P<element>code|pre|script|style)\b(?s:.{0,5000}?)</(?P=element)>"
     r"|(?P<tag></?[A-Za-z][\w:.-]{0,60}(?:\s[^<>\n]{0,500})?/?>|(?<=\])\([^()\n]{1,500}\)|(?<=\])\[[^\[\]\n]{1,100}\]"
     r"|^ {0,3}\[[^\[\]\n]{1,100}\]:[ \t]*\S+[ \t\r]*$)",
     re.MULTILINE,
 )
-_MAY_HOLD_MARKUP = re.compile(r"[`<\]~]")
+_MAY_HOLD_MARKUP = re.compile(r"[`<\]~\t]|    ")
 # After these, a full stop does not end the sentence.
 _TITLES = read_only(
     np.array(

@@ -51,6 +51,8 @@ def test_capitals_are_corrected_in_capitals(corrector):
         "The colour of the tyre on the kerb was grey, so I wrote a cheque.",
         "um I I was gonna say that that we kinda wanna go",
         "He was goin' to feed the dogs' puppies.",
+        "Inter-\nnational trade is grow-\ning, and so is th- the market.",
+        "Call it like this:\n\n    valu = lookup(teh)\n    retrn the valu\n\nThat is all.",
         "She was prescribed apixaban and zolpidem.",
         "Ich habe heute keine Zeit, weil ich noch arbeiten muss.",
         "No tengo tiempo para hablar con mi hermano esta tarde.",
