@@ -42,6 +42,7 @@ def add_sound_alikes(
             entry = ABSENT if phrase["last"] else entry + 1
             # A common word's sound-alikes are among its neighbours already.
             wanted = phrase["second"] != ABSENT or not alone or record["marks"] & SUSPECT != 0
+            wanted &= phrase["first"] != phrase["second"]  # a doubled sound is cheap, but "I I" is never meant
             last = phrase["first"] if phrase["second"] == ABSENT else phrase["second"]
             # With a word in common at either end, a shorter edit does the same.
             if wanted and phrase["first"] != records[index]["word"] and last != record["word"]:
