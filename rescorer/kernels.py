@@ -3,7 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -24,6 +24,23 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable, so each process compiles
         return cast(Function, numba.njit(**options)(function))
+
+
+def fixed_kernel(function: Function) -> Function:
+    """A `kernel` that only Python calls, always with the types of its first call, which nothing checks again.
+
+    Working out the types of many named tuples takes longer than correcting a short sentence.
+    """
+    dispatcher: Any = kernel(function)
+    compiled = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
 
 
 def step(function: Function) -> Function:

@@ -18,13 +18,15 @@ from rescorer.candidates.records import (
 from rescorer.candidates.screen import MOST_PHONES, Scratch, screen
 from rescorer.candidates.sounds import add_sound_alikes
 from rescorer.candidates.spellings import MOST_SPELLINGS, STACK_SIZE, add_merges, add_splits, joins_on, near_spellings
-from rescorer.kernels import Array, kernel, step
+from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, MAX_LETTERS, UNIT, EditCosts
 from rescorer.lexicon.tables import KNOWN, CandidateTables, WordTables
-from rescorer.lm.lookup import NgramTables, prefetch_pair
+from rescorer.lm.intrinsics import prefetch
+from rescorer.lm.lookup import NgramTables
 from rescorer.text.tokens import CAPITAL, FULL_STOP
 from rescorer.text.trie import ABSENT
 
+_TOO_COMMON_TO_SPLIT = -6.0  # the hundred or so commonest words
 _BEST_FIT = 3.5  # about the most by which a replacement's `_fit` exceeds the cost of making a mistake at all
 
 
@@ -44,7 +46,7 @@ def propose(
     return Candidates(found.records[:count], found.words[:count])
 
 
-@kernel
+@fixed_kernel
 def _propose(
     tokens: Array,
     readings: Readings,
@@ -65,6 +67,8 @@ def _propose(
         token, record, begin = tokens[index], records[index], count
         if not record["marks"] & EDITABLE:
             continue
+        ahead = records[min(index + 2, len(tokens) - 1)]["word"]
+        prefetch(tables.neighbours, lexicon.words[max(ahead, 0)]["neighbours"])
         if record["word"] != ABSENT:
             word = lexicon.words[record["word"]]
             farthest = UNIT * (effort.slack + _BEST_FIT - _fit(tokens, records, index))
@@ -72,16 +76,16 @@ def _propose(
                 neighbour, candidate = tables.neighbours[place], found.records[count]
                 if neighbour["remoteness"] > farthest:
                     break
-                lm_id = lexicon.words[neighbour["word"]]["lm_id"]
-                prefetch_pair(model, record["previous"], lm_id)
-                prefetch_pair(model, lm_id, record["following"])
+                if record["marks"] & NAMED and neighbour["sound"] > UNIT:  # so more than an apostrophe differs
+                    continue
                 count = add_candidate(found, count, index, index + 1, NEIGHBOURING, neighbour["word"], ABSENT)
                 candidate["slip"], candidate["spelling"] = neighbour["slip"] / UNIT, neighbour["spelling"] / UNIT
                 candidate["sound"], candidate["attested"] = neighbour["sound"] / UNIT, neighbour["attested"]
 
         # The token's own spelling is searched, and then that of it and the next together, if either is no word.
         length = 0
-        for stop in range(index + 1, index + 3):
+        marks = record["marks"] | (records[index + 1]["marks"] if index + 1 < len(tokens) else 0)
+        for stop in range(index + 1, index + 3 if marks & SUSPECT else 0):
             if stop > index + 1 and not joins_on(tokens, records, stop - 1):
                 break
             for position in range(tokens[stop - 1]["start"], tokens[stop - 1]["end"]):
@@ -101,10 +105,12 @@ def _propose(
             for place in range(near):
                 count = add_candidate(found, count, index, stop, SEARCHED if alone else MERGED, best[place, 0], ABSENT)
 
-        count = add_merges(lexicon, tokens, records, letters, index, found, count)
+        if joins_on(tokens, records, index + 1):
+            count = add_merges(lexicon, tokens, records, letters, index, found, count)
         if not record["marks"] & NAMED:
-            typed = joined[: token["end"] - token["start"]]
-            count = add_splits(lexicon, typed, index, record["marks"], stack, found, count)
+            if record["unigram"] < _TOO_COMMON_TO_SPLIT:
+                typed = letters[token["start"] : token["end"]]
+                count = add_splits(lexicon, typed, index, record["marks"], stack, found, count)
             count = add_sound_alikes(tables, tokens, readings, index, effort.slack, found, count)
         if count > begin:
             count = screen(

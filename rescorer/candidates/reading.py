@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Row, kernel, step
+from rescorer.kernels import Array, Row, fixed_kernel, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS
 from rescorer.lexicon.letter_to_sound import SCRATCH_SIZE, SoundModel, pronounce
 from rescorer.lexicon.lexicon import rare_listing, spelling_logprob
@@ -20,7 +20,7 @@ from rescorer.lexicon.tables import (
     WordTables,
     fingerprint,
 )
-from rescorer.lm.lookup import NgramTables, advance, pair_logprob
+from rescorer.lm.lookup import NgramTables, advance, pair_logprob, prefetch_pair
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, MIXED, PROTECTED, UPPER, Block
 from rescorer.text.trie import ABSENT, ROOT, child, find
 
@@ -97,7 +97,7 @@ def empty_readings(block: Block) -> Readings:
     return Readings(np.zeros(tokens, READING), np.empty(characters, np.uint8), phones, counts)
 
 
-@kernel
+@fixed_kernel
 def read_tokens(
     block: Block, lexicon: WordTables, reader: Reader, model: NgramTables, facts: ModelFacts, readings: Readings
 ) -> int:
@@ -301,6 +301,8 @@ def _score_in_context(tokens: Array, records: Array, model: NgramTables, facts: 
     history, previous = facts.start_state, facts.start_id
     for index in range(len(tokens)):
         record = records[index]
+        if index + 4 < len(tokens):
+            prefetch_pair(model, records[index + 3]["lm_id"], records[index + 4]["lm_id"])
         record["history"], record["previous"] = history, previous
         record["logprob"], history = advance(model, history, record["lm_id"])
         record["pair"], record["pair_seen"] = pair_logprob(model, previous, record["lm_id"])

@@ -8,7 +8,7 @@ from rescorer.kernels import Array, Row, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS, letter_distances
 from rescorer.lexicon.phones import phone_distance
 from rescorer.lexicon.tables import DIALECT, KNOWN, MEASURE, NEGATION, NUMBER, PROPOSED, VALID, WordTables
-from rescorer.lm.lookup import NgramTables, pair_logprob
+from rescorer.lm.lookup import NgramTables, pair_logprob, prefetch_pair
 
 MOST_PHONES = 128
 EDIT_COST = 3.5  # of making any mistake at all; the tables say which
@@ -17,6 +17,7 @@ _SOUND_PREMIUM = 0.5
 _FARTHEST_SOUND = 7.0
 _HOMOPHONE_SLACK = 2.5  # their neighbours are often wrong too, and then say little
 _RIVAL_MARGIN = 9.0
+_LIKELIEST_NEXT = -0.5  # hardly any word is better predicted than this
 _RAREST_DIALECT = 60  # the level beyond which a variant spelling is more often a typo
 
 
@@ -43,6 +44,11 @@ def screen(
 ) -> int:
     """Sift the candidates `begin:end`, which start at one token. Those kept move up, best first; returns their end."""
     records, kept = readings.records, begin
+    for raw in range(begin, end):  # the lookups wait on memory, so all are started before any is needed
+        candidate = found.records[raw]
+        prefetch_pair(model, records[candidate["first"]]["previous"], lexicon.words[found.words[raw, 0]]["lm_id"])
+        closing = lexicon.words[found.words[raw, candidate["word_count"] - 1]]["lm_id"]
+        prefetch_pair(model, closing, records[candidate["stop"] - 1]["following"])
     for raw in range(begin, end):
         candidate, words = found.records[raw], found.words[raw]
         first, last = records[candidate["first"]], records[candidate["stop"] - 1]
@@ -56,7 +62,7 @@ def screen(
             word = lexicon.words[words[place]]
             gain += pair_logprob(model, previous, word["lm_id"])[0]
             previous, flags = word["lm_id"], flags & word["flags"]
-        if not flags or gain - least < -slack:
+        if not flags or gain + _LIKELIEST_NEXT - least < -slack:
             continue
         gain += pair_logprob(model, previous, last["following"])[0]
         if gain - least < -slack:

@@ -7,6 +7,7 @@ from rescorer.candidates.records import MERGED, MOST_WORDS, SPLIT, Candidates, E
 from rescorer.kernels import Array, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS, UNIT, symbol
 from rescorer.lexicon.tables import NO_FLOOR, PROPOSED, WordTables
+from rescorer.lm.intrinsics import prefetch
 from rescorer.text.tokens import SPACE
 from rescorer.text.trie import ABSENT, ROOT, child, descend, find
 
@@ -60,6 +61,7 @@ def near_spellings(
                         room, meant = min(spare, bound - cost - _rarity(floors[branch])), symbol(labels[branch])
                         if room < 0 or floors[branch] == NO_FLOOR:
                             continue
+                        prefetch(labels, children[branch])
                         missing = min(costs[0, left, 0, meant], costs[1, here, 0, meant])
                         if missing <= room:
                             depth = _push(stack, depth, branch, position, cost + missing, edits + 1)

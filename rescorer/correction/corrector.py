@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rescorer.lm.protocol import LanguageModel
 
 # Characters corrected in one go. The neural pass is slow, so its blocks are small, for steady progress.
-_FAST_BLOCK, _NEURAL_BLOCK = 40_000, 6_000
+_FAST_BLOCK, _NEURAL_BLOCK = 20_000, 6_000
 
 
 class Corrector:

@@ -8,7 +8,7 @@ from rescorer.candidates.reading import CASED, SHOUTED, UNCODED, Readings, key_s
 from rescorer.candidates.records import MOST_PER_TOKEN, Candidates, leeway
 from rescorer.candidates.screen import SAME_SOUND
 from rescorer.correction.surroundings import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, describe_topic
-from rescorer.kernels import Array, Row, kernel, step
+from rescorer.kernels import Array, Row, fixed_kernel, step
 from rescorer.lexicon.context import ContextTables
 from rescorer.lexicon.tables import ABBREVIATION, DIALECT, FOREIGN, KNOWN, MISSPELLING, NAME, VALID, WordTables
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob
@@ -40,7 +40,7 @@ _CHANNELS = len(_NOISE.split())
 _NEAR, _FAR = 8, 60
 
 
-@kernel
+@fixed_kernel
 def describe(
     block: Block,
     readings: Readings,

@@ -15,9 +15,9 @@ from rescorer.kernels import Array, kernel
 JUDGES_FILE = BUILT_IN / "english.judges.bin"
 # A judge tells three outcomes apart. In the middle one, a wrong word gives way to another wrong word.
 HARMFUL, FUTILE, RIGHT = range(3)
-# By default an edit is made if it is this many times likelier to be right than harmful, and this likely to be right.
-CAUTION, LEAST_CONFIDENCE = 1.0, 0.25
-_LOG_CAUTION, _LEAST_ODDS = math.log(CAUTION), math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
+# By default an edit is made if it is likelier to be right than harmful, and this likely to be right.
+LEAST_CONFIDENCE = 0.25
+_LEAST_ODDS = np.float32(math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE)))
 _ZERO = np.float32(0)
 _TRUST, _USUAL_SURENESS = 0.5, 2.0
 
@@ -31,8 +31,9 @@ class Verdicts(NamedTuple):
 
     @classmethod
     def of(cls, logits: Array) -> "Verdicts":
-        log_odds = logits[:, 1] - np.logaddexp(_ZERO, logits[:, 0])
-        return cls(logits, log_odds, np.minimum(logits[:, 1] - _LOG_CAUTION, log_odds - _LEAST_ODDS))
+        right = logits[:, 1]
+        log_odds = right - np.logaddexp(_ZERO, logits[:, 0])
+        return cls(logits, log_odds, np.minimum(right, log_odds - _LEAST_ODDS))
 
 
 @cache

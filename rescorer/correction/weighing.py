@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescorer.candidates.records import MOST_WORDS, Candidates
-from rescorer.kernels import Array, kernel, step
+from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lattice.search import ARC, Settings, arc_posteriors, unfold
 from rescorer.lm.lookup import NgramTables
 from rescorer.text.tokens import FULL_STOP
@@ -12,7 +12,7 @@ _BEAM, _WIDTH = 24.0, 16
 LOWEST_LOG = -40.0
 
 
-@kernel
+@fixed_kernel
 def weigh(tokens: Array, records: Array, words: Array, model: NgramTables, found: Candidates) -> Array:
     """Fill in each candidate's posterior and odds. Returns, for each token, the log posterior that it stays."""
     stays, first, begin = np.empty(len(tokens), np.float64), 0, 0

@@ -52,13 +52,18 @@ class Lexicon:
     def _letter_of_code(self) -> dict[int, str]:
         return {ord(letter): letter for letter in ASCII_LETTERS} | dict(enumerate(self.extra_letters, FIRST_EXTRA_CODE))
 
+    @cached_property
+    def _spellings(self) -> tuple[Array, Array, memoryview]:
+        return self.tables.words["letters"], self.tables.words["letter_count"], self.tables.letters.data
+
     def encode(self, word: str) -> bytes:
         """Letter codes, with 0 for any other character."""
         return bytes(self.alphabet[min(ord(letter), 0xFFFF)] for letter in word)
 
     def text(self, word: int) -> str:
-        record = self.tables.words[word].item()
-        codes = self.tables.letters[record[2] : record[2] + record[7]].tobytes().decode("latin-1")
+        starts, counts, letters = self._spellings
+        start = starts.item(word)
+        codes = str(letters[start : start + counts.item(word)], "latin-1")
         return codes if codes.isascii() else codes.translate(self._letter_of_code)
 
     def find(self, words: Sequence[str]) -> Array:
