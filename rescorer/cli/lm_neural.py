@@ -2,32 +2,25 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rescorer.cli import options
+from rescorer.cli.lm_options import any_model, check_output, device
 from rescorer.cli.terminal import notice, progress_bar
-from rescorer.files import STANDARD_STREAM, open_output, read_lines
-from rescorer.formats.output import refuse_overwriting, text_output
+from rescorer.files import STANDARD_STREAM, read_lines
+from rescorer.formats.output import text_output
 
 if TYPE_CHECKING:
     from rescorer.lm.networks.recipe import Progress
-
-device = click.option("--device", metavar="NAME", help="A torch device for a neural model, such as cuda.")
-
-
-def _any_model(command: options.Command) -> options.Command:
-    for option in (options.as_json, options.threads, device, options.neural, options.lm):
-        command = option(command)
-    return command
 
 
 @click.command()
 @click.argument("prompt", default="")
 @click.option("-n", "--count", default=10, show_default=True, help="How many words to list.")
-@_any_model
+@any_model
 def predict(prompt: str, count: int, as_json: bool, **model: Any) -> None:
     """List the likeliest words after PROMPT, with their probabilities."""
     from rescorer.lm import generation
@@ -48,7 +41,7 @@ def predict(prompt: str, count: int, as_json: bool, **model: Any) -> None:
 @click.option("--beam", default=5, show_default=True, help="The width of beam search.")
 @click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes sampling repeatable.")
 @click.option("-n", "--count", type=click.IntRange(min=1), default=1, metavar="N", help="Write N texts.")
-@_any_model
+@any_model
 def generate(prompt: str, count: int, seed: int | None, as_json: bool, **settings: Any) -> None:
     """Continue PROMPT, or write a sentence."""
     import numpy as np
@@ -89,8 +82,7 @@ def train_neural(files: tuple[str, ...], output: str, held_out: str | None, enco
     def lines(*paths: str) -> Iterator[str]:
         return (line for path in paths for line in read_lines(path, encoding))
 
-    refuse_overwriting([*files, held_out], [output])
-    _check_writable(output)
+    check_output(output, [*files, held_out])
     with ExitStack() as stack:
         advance: Callable[[int], None] | None = None
 
@@ -105,9 +97,3 @@ def train_neural(files: tuple[str, ...], output: str, held_out: str | None, enco
         checks = None if held_out is None else lines(held_out)
         model = NeuralModel.train(lines(*files or [STANDARD_STREAM]), held_out=checks, progress=show, **given)
     model.save(output)
-
-
-def _check_writable(path: str) -> None:
-    """Fail now, and not after hours of training. Leaving by an exception discards the draft."""
-    with suppress(InterruptedError), open_output(path):
-        raise InterruptedError
