@@ -134,15 +134,12 @@ class Corrector:
         results = self._blocks.correct(short, self.glossary, None)
         if len(short) == len(texts):
             return results
-        done, hints = iter(results), Hints((), ())
-        return [
-            text
-            if text is None
-            else next(done)
-            if len(text) <= WINDOW
-            else self._correct_long(text, self.glossary, hints, 1)
-            for text in texts
-        ]
+        done = iter(results)
+
+        def result_for(text: str) -> Correction:
+            return next(done) if len(text) <= WINDOW else self._correct_long(text, self.glossary, Hints((), ()), 1)
+
+        return [None if text is None else result_for(text) for text in texts]
 
     def _correct_chunks(
         self, placed: Iterable[tuple[int, Chunk]], glossary: "Glossary | None", hints: Hints, threads: int | None
