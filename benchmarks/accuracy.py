@@ -20,8 +20,8 @@ from recipes.english_lexicon import PAIR_LISTS
 from recipes.examples import outcome_of
 from recipes.remembered_scores import RememberedScores
 from rescorer import Correction, Corrector, apply_edits
-from rescorer.correction.results import overlap
-from rescorer.correction.verdicts import RIGHT
+from rescorer.spelling.verdicts import RIGHT
+from rescorer.text.edits import overlap
 from rescorer.text.words import normalised_words
 
 ERROR_SETS = [f"spelling/{name}" for name in ("ewt_typos", "holbrook", "jfleg", "pep_typos", "wiki_realword")]

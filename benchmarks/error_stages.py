@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 from recipes.datasets import Record
 from recipes.examples import outcomes
 from rescorer import Corrector
-from rescorer.candidates.records import Effort
-from rescorer.correction.verdicts import HARMFUL, RIGHT, choose
+from rescorer.spelling.records import Effort
+from rescorer.spelling.verdicts import HARMFUL, RIGHT, choose
 from rescorer.text.tokens import tokenize
 from rescorer.text.words import normalised_words
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from recipes.examples import SEED, Group, outcomes
 from recipes.networks import fit_judge
-from rescorer.candidates.records import THOROUGH
-from rescorer.correction.features import FEATURES, SOURCES
-from rescorer.correction.first_pass import FirstPass, Proposals
-from rescorer.correction.judge import Judge, save_judges
-from rescorer.correction.second_pass import SECOND_FEATURES, SecondPass
-from rescorer.correction.verdicts import JUDGES_FILE, RIGHT, Verdicts
+from rescorer.judging.network import Judge, save_judges
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.protocol import LanguageModel
+from rescorer.spelling.features import FEATURES, SOURCES
+from rescorer.spelling.first_pass import FirstPass, Proposals
+from rescorer.spelling.records import THOROUGH
+from rescorer.spelling.second_pass import SECOND_FEATURES, SecondPass
+from rescorer.spelling.verdicts import JUDGES_FILE, RIGHT, Verdicts
 from rescorer.text.tokens import tokenize
 
 BLOCK_TEXTS = 500

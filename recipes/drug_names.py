@@ -14,7 +14,7 @@ from typing import NoReturn
 import numpy as np
 
 from rescorer.archive import save_archive
-from rescorer.glossary.drugs import DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION, name_checksum
+from rescorer.lexicon.drugs import DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION, name_checksum
 
 
 class PlainData(pickle.Unpickler):

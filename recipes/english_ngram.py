@@ -21,8 +21,8 @@ from recipes.english_text import CORPORA, Document, Sources, add_source_options,
 from recipes.sphinx_trigram import read_sphinx_trigram
 from rescorer.archive import BUILT_IN
 from rescorer.lm.building.estimation import NEVER
-from rescorer.lm.building.listing import Listing
 from rescorer.lm.building.pruning import without
+from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.ngram_mixtures import fitted_weights
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary

@@ -15,9 +15,9 @@ from rapidfuzz.distance import Levenshtein
 from recipes.datasets import fitted_part
 from recipes.english_lexicon import LANGUAGES
 from recipes.synthetic_errors import Corrupter
-from rescorer.correction.first_pass import Proposals
-from rescorer.correction.results import Edit
-from rescorer.correction.verdicts import FUTILE, HARMFUL, RIGHT
+from rescorer.spelling.first_pass import Proposals
+from rescorer.spelling.verdicts import FUTILE, HARMFUL, RIGHT
+from rescorer.text.edits import Edit
 from rescorer.text.words import normalised_words, word_pattern
 
 SEED = 1

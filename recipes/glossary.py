@@ -14,10 +14,10 @@ from recipes.glossary_examples import Examples
 from recipes.glossary_trials import Trial, trials
 from recipes.networks import fit_judge
 from recipes.remembered_scores import RememberedScores
-from rescorer.correction.contrast import Question, contrast
-from rescorer.correction.judge import Judge, save_judges
 from rescorer.glossary.features import FEATURES
 from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, Ask, doubtful, judged_matches, neural_features
+from rescorer.judging.network import Judge, save_judges
+from rescorer.judging.neural_gains import Question, contrast
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 

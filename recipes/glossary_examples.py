@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from recipes.glossary_trials import Trial
 from rescorer.glossary.features import match_features
 from rescorer.glossary.glossary import Glossary
-from rescorer.glossary.scan import Place, Scan
-from rescorer.glossary.writing import replacement_for
+from rescorer.glossary.replacement import replacement_for
+from rescorer.glossary.scan import Match, Scan
 from rescorer.kernels import Array
 from rescorer.text.tokens import tokenize
 from rescorer.text.words import normalised_words
@@ -29,7 +29,7 @@ class Examples:
         ]
         self._references: dict[int, list[str]] = {}
 
-    def errors_mended(self, place: Place, replacement: str) -> int:
+    def errors_mended(self, place: Match, replacement: str) -> int:
         """How many word errors an edit removes; 0 unless the reference has the term."""
         number = bisect_right(self._starts[place.text], place.start) - 1
         record, offset = self.trial.documents[place.text][number], self._starts[place.text][number]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from rescorer.correction.judge import Judge
+from rescorer.judging.network import Judge
 
 
 def fit_judge(

@@ -16,11 +16,11 @@ import numpy as np
 from recipes.datasets import Record, read_set
 from rescorer import CtcDecoder, Rescorer, Weights
 from rescorer.archive import BUILT_IN
-from rescorer.rescoring.base import Ranker
 from rescorer.rescoring.fitting import choices_of, errors_of
 from rescorer.rescoring.hypotheses import HypothesisList, add_counted, rank_features
+from rescorer.rescoring.ranker import Ranker
 from rescorer.rescoring.ranking import DOUBT_MARGIN, Passes, in_doubt, neural_features
-from rescorer.rescoring.tuning import Choices, fit_weights
+from rescorer.tuning import Choices, fit_weights
 
 SET, LISTS = "nbest/espnet100h-dev-clean", 1000
 # Rough weights that decide which texts are gathered, and from which each fit starts.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.building.listing import Listing
+from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.vocabulary import START, UNKNOWN, Vocabulary
 

@@ -9,9 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Correction": "correction.results",
     "Corrector": "correction.corrector",
-    "Edit": "correction.results",
+    "Edit": "text.edits",
     "Lattice": "lattice.graph",
-    "apply_edits": "correction.results",
+    "apply_edits": "text.edits",
     "correct": "correction.corrector",
     "CtcDecoder": "ctc.decoder",
     "Glossary": "glossary.glossary",
@@ -71,7 +71,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from rescorer.correction.corrector import Corrector, correct
-    from rescorer.correction.results import Correction, Edit, apply_edits
+    from rescorer.correction.results import Correction
     from rescorer.ctc.decoder import CtcDecoder
     from rescorer.errors import RescorerError, RescorerWarning
     from rescorer.evaluation.rates import cer, wer
@@ -89,6 +89,7 @@ if TYPE_CHECKING:
     from rescorer.rescoring.hypotheses import Hypothesis
     from rescorer.rescoring.rescorer import Rescorer
     from rescorer.rescoring.templates import fill_template
+    from rescorer.text.edits import Edit, apply_edits
     from rescorer.weights import Weights
 
 

@@ -17,7 +17,7 @@ from rescorer.files import STANDARD_STREAM, read_lines
 from rescorer.formats import kinds
 from rescorer.formats.blocks import edit_records
 from rescorer.formats.correcting import file_writers, write_corrected
-from rescorer.formats.documents import Document, Reading, WriteBlock, open_document, text_document
+from rescorer.formats.documents import Document, ReadOptions, WriteBlock, open_document, text_document
 from rescorer.formats.output import refuse_overwriting, text_output
 from rescorer.formats.records import json_line
 
@@ -79,7 +79,7 @@ def command(
     refuse_overwriting(given if in_place else [*given, *paths], [output_path])
     refuse_overwriting([*given, *paths, output_path], [review, html, lattice])
     job = _Job(settings, output_path, as_json, diff, check, review, html)
-    reading = Reading(kind, column, encoding)
+    reading = ReadOptions(kind, column, encoding)
     if lattice:
         text = _short_text(paths[0], reading) if text is None else text
         _write_lattice(job.corrector, text, lattice)
@@ -88,7 +88,7 @@ def command(
     elif text is not None:
         name, ending = ("<text>", "\n") if words else (input_path, "")
         lines = iter(re.findall(r"[^\n]*\n", text + "\n") if ending else [text])
-        job.run(text_document(lines, name, Reading(kind or "text", column, encoding)))
+        job.run(text_document(lines, name, ReadOptions(kind or "text", column, encoding)))
     elif (
         paths == [STANDARD_STREAM]
         and sys.stdin.isatty()
@@ -178,7 +178,7 @@ class _Job:
         self.edits += write_corrected(self.corrector, document, writers, self.bad.report)
 
 
-def _short_text(path: str, reading: Reading) -> str:
+def _short_text(path: str, reading: ReadOptions) -> str:
     text = ""
     with open_document(path, reading) as document:
         if not document.plain:

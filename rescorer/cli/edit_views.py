@@ -9,14 +9,13 @@ from contextlib import contextmanager
 import click
 
 from rescorer.cli.terminal import progress_bar
-from rescorer.correction.results import Edit
 from rescorer.files import PathArg
 from rescorer.formats.blocks import Block, edit_records
 from rescorer.formats.documents import Document, WriteBlock
 from rescorer.formats.output import text_output
 from rescorer.formats.records import json_line
 from rescorer.formats.reviewing.findings import CONTEXT_CHARACTERS, context_after, context_before
-from rescorer.formats.timed.words import patched
+from rescorer.text.edits import Edit, patched
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]+")

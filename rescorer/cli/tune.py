@@ -10,7 +10,7 @@ from rescorer.cli.terminal import notice
 from rescorer.errors import InputError
 from rescorer.files import STANDARD_STREAM, display_name, read_lines
 from rescorer.formats.kinds import kind_by_name
-from rescorer.formats.nbest_files import Entry, UnknownLayoutError, read_entries
+from rescorer.formats.nbest_files import ListEntry, UnknownLayoutError, read_entries
 from rescorer.formats.output import refuse_overwriting
 from rescorer.formats.records import json_line
 from rescorer.formats.utterances import matched, read_utterances
@@ -52,7 +52,7 @@ def command(input_path: str, output_path: str, references: str | None, as_json: 
     click.echo(report, nl=False, err=output_path == STANDARD_STREAM)
 
 
-def _entries(path: str, settings: Mapping[str, Any]) -> list[Entry] | None:
+def _entries(path: str, settings: Mapping[str, Any]) -> list[ListEntry] | None:
     """None for a table or plain text, which can only be texts to correct."""
     if settings["layout"] is None and kind_by_name(path) in ("csv", "tsv"):
         return None
@@ -65,7 +65,7 @@ def _entries(path: str, settings: Mapping[str, Any]) -> list[Entry] | None:
         return None
 
 
-def _are_texts(entries: Sequence[Entry]) -> bool:
+def _are_texts(entries: Sequence[ListEntry]) -> bool:
     """Whether the records hold texts to correct, and no lists."""
     return any(entries) and all(entry.problem or isinstance(entry.content, str) for entry in entries)
 
@@ -84,7 +84,7 @@ def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]
     return decoder.tune([frames for _, frames in utterances], texts, list(recordings))
 
 
-def _tune_rescorer(entries: list[Entry], path: str, references: str | None, settings: Mapping[str, Any]) -> Weights:
+def _tune_rescorer(entries: list[ListEntry], path: str, references: str | None, settings: Mapping[str, Any]) -> Weights:
     from rescorer.rescoring.rescorer import Rescorer
 
     for entry in entries:
@@ -101,7 +101,7 @@ def _tune_rescorer(entries: list[Entry], path: str, references: str | None, sett
 
 
 def _tune_corrector(
-    entries: list[Entry] | None, path: str, references: str | None, settings: Mapping[str, Any]
+    entries: list[ListEntry] | None, path: str, references: str | None, settings: Mapping[str, Any]
 ) -> Weights:
     from rescorer.correction.corrector import Corrector
 

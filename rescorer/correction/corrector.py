@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from rescorer.correction.blocks import BlockCorrector, Confidences, Hints, Spans
 from rescorer.correction.chunks import WINDOW, Chunk, chunks_of
-from rescorer.correction.features import SOURCES
-from rescorer.correction.results import Correction, Edit
+from rescorer.correction.pipeline import BlockCorrector, Confidences, Hints, Spans
+from rescorer.correction.results import Correction
 from rescorer.errors import InputError
 from rescorer.files import PathArg
 from rescorer.lm.ngram import NgramModel, ngram_for
+from rescorer.spelling.features import SOURCES
+from rescorer.text.edits import Edit
 from rescorer.threads import map_in_order, thread_count
 from rescorer.weights import Weights, weights_for
 

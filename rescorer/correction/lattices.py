@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.correction.blocks import BlockCorrector
 from rescorer.correction.chunks import WINDOW
+from rescorer.correction.pipeline import BlockCorrector
 from rescorer.errors import LimitError
 from rescorer.lattice.graph import Lattice
 from rescorer.text.tokens import tokenize

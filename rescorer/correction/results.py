@@ -1,28 +1,11 @@
 """What correcting a text gives back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 
-from rescorer.errors import InputError
+from rescorer.text.edits import Edit, apply_edits, overlap
 
 _MOST_ALTERNATIVES = 5
-_PLACE = attrgetter("start", "end")
-
-
-@dataclass(frozen=True, slots=True)
-class Edit:
-    """`text[start:end]` is `original`. `confidence` is the probability that `replacement` is what was meant.
-
-    `kind` is "spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency" or "glossary".
-    """
-
-    start: int
-    end: int
-    original: str
-    replacement: str
-    confidence: float
-    kind: str
 
 
 @dataclass(slots=True)
@@ -61,18 +44,3 @@ class Correction:
             for _, place, instead in choices[:_MOST_ALTERNATIVES]
         )
         return [text for text in dict.fromkeys(texts) if text != self.text]
-
-
-def overlap(one: Edit, other: Edit) -> bool:
-    return one.start < other.end and other.start < one.end
-
-
-def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """`text` with the edits made. They must not overlap, and must find their originals in place."""
-    pieces, done = list[str](), 0
-    for edit in sorted(edits, key=_PLACE):
-        if not done <= edit.start <= edit.end <= len(text) or text[edit.start : edit.end] != edit.original:
-            raise InputError(f"the edit of {edit.original!r} at {edit.start} overlaps another or does not fit the text")
-        pieces += (text[done : edit.start], edit.replacement)
-        done = edit.end
-    return "".join([*pieces, text[done:]]) if pieces else text

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rescorer.correction.blocks import PLAUSIBLE_ODDS, TUNABLE, UNTUNED, BlockCorrector
 from rescorer.correction.chunks import WINDOW
-from rescorer.correction.first_pass import KINDS
-from rescorer.correction.results import Edit, apply_edits
-from rescorer.correction.verdicts import choose
+from rescorer.correction.pipeline import PLAUSIBLE_ODDS, TUNABLE, UNTUNED, BlockCorrector
 from rescorer.errors import InputError, LimitError
 from rescorer.evaluation.alignment import word_errors
 from rescorer.kernels import Array
-from rescorer.rescoring.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse
+from rescorer.spelling.first_pass import KINDS
+from rescorer.spelling.verdicts import choose
+from rescorer.text.edits import Edit, apply_edits
 from rescorer.text.tokens import tokenize
 from rescorer.text.words import normalised_words
+from rescorer.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse
 from rescorer.weights import Weights
 
 _TEXTS_PER_BLOCK = 200

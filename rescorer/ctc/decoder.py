@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rescorer.ctc.alphabet import Alphabet
+from rescorer.ctc.backtrace import best_readings
 from rescorer.ctc.frames import FRAME_KINDS, FrameKind, log_probabilities
-from rescorer.ctc.language import language_of, pieces_of, word_lexicon
+from rescorer.ctc.lm_tables import language_of, pieces_of, word_lexicon
 from rescorer.ctc.prefixes import Fusion, Language
 from rescorer.ctc.search import Pieces, Pruning, search
-from rescorer.ctc.trails import best_readings
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption
 from rescorer.kernels import Array
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel
-from rescorer.rescoring.base import Ranker, Source
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
+from rescorer.rescoring.ranker import Ranker, Source
 from rescorer.rescoring.ranking import Passes, other_settings
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from rescorer.correction.results import Edit, apply_edits
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
+from rescorer.text.edits import Edit, apply_edits
 
 Place: TypeAlias = tuple[int, int]
 """A line and a column of the file, both from 1, in characters."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rescorer.errors import InputError, RescorerWarning
 from rescorer.files import PathArg
 from rescorer.formats import kinds
-from rescorer.formats.documents import Document, Reading, WriteBlock, open_document, text_document
+from rescorer.formats.documents import Document, ReadOptions, WriteBlock, open_document, text_document
 from rescorer.formats.output import refuse_overwriting
 from rescorer.formats.reviewing.findings import Finding, findings
 from rescorer.formats.reviewing.marked_page import page_writer
@@ -41,7 +41,7 @@ def correct_file(
     `review` and `html` name a review list and a page to write, beside the corrected file or in its place.
     """
     refuse_overwriting([source, destination], [review, html])
-    with open_document(source, Reading(format, column, encoding)) as document:
+    with open_document(source, ReadOptions(format, column, encoding)) as document:
         return write_corrected(corrector, document, file_writers(document, destination, review, html), on_bad_record)
 
 
@@ -54,7 +54,7 @@ def find_edits(
     encoding: str = "utf-8",
 ) -> Iterator[Finding]:
     """The edits that `correct_file` would make, each with its line, column and context."""
-    with open_document(source, Reading(format, column, encoding)) as document:
+    with open_document(source, ReadOptions(format, column, encoding)) as document:
         for block, edits in document.corrected(corrector):
             if block.problem:
                 warn_of(block.problem)
@@ -64,7 +64,7 @@ def find_edits(
 def correct_transcript(corrector: "Corrector", transcript: Any) -> Any:
     """A corrected copy, in dicts and lists, of Whisper's or WhisperX's result or of faster-whisper's segments."""
     raw = json.dumps(transcript, default=_as_plain)
-    document = text_document(iter([raw]), "<transcript>", Reading("whisper"))
+    document = text_document(iter([raw]), "<transcript>", ReadOptions("whisper"))
     return json.loads("".join(block.render(edits) for block, edits in document.corrected(corrector)))
 
 

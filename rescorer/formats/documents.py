@@ -9,16 +9,16 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rescorer.correction.results import Edit
 from rescorer.errors import InputError, LimitError
 from rescorer.files import BYTE_ORDER_MARK, MAX_LINE_CHARACTERS, PathArg, display_name, open_input, read_lines
 from rescorer.formats import kinds
 from rescorer.formats.blocks import Block, PlainText
+from rescorer.formats.columns import read_delimited_column, read_json_column
 from rescorer.formats.output import text_output
-from rescorer.formats.tables import read_delimited_column, read_json_column
 from rescorer.formats.timed.ctm import read_ctm
 from rescorer.formats.timed.subtitles import read_cues
 from rescorer.formats.timed.whisper import read_transcripts
+from rescorer.text.edits import Edit
 
 if TYPE_CHECKING:
     from rescorer.correction.corrector import Corrector
@@ -29,7 +29,7 @@ _PIECE_CHARACTERS = 1 << 16
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How a file is read. `format` is one of `kinds.KINDS`, or None to see it from the file."""
 
     format: str | None = None
@@ -46,7 +46,7 @@ class Document:
     """`blocks` can be read once; after that, `checksum()` identifies the content. `plain` is set for plain text."""
 
     name: str
-    reading: Reading
+    reading: ReadOptions
     blocks: Iterator[Block]
     writer: Callable[[PathArg], AbstractContextManager[WriteBlock]]
     checksum: Callable[[], str]
@@ -79,7 +79,7 @@ class Document:
 
 
 @contextmanager
-def open_document(path: PathArg, reading: Reading) -> Iterator[Document]:
+def open_document(path: PathArg, reading: ReadOptions) -> Iterator[Document]:
     name = display_name(path)
     if (reading.format or kinds.kind_by_name(path)) == "parquet":
         with open_input(path) as stream:
@@ -89,7 +89,7 @@ def open_document(path: PathArg, reading: Reading) -> Iterator[Document]:
         yield text_document(pieces, name, reading)
 
 
-def text_document(pieces: Iterator[str], name: str, reading: Reading) -> Document:
+def text_document(pieces: Iterator[str], name: str, reading: ReadOptions) -> Document:
     """A document from the lines of a file, of which long ones may come in pieces."""
     digest = hashlib.sha256()
 
@@ -159,7 +159,7 @@ def _block_writer(path: PathArg, encoding: str, is_json: bool) -> Iterator[Write
         yield lambda block, edits: write(block.render(edits))
 
 
-def _parquet_document(stream: Any, name: str, reading: Reading) -> Document:
+def _parquet_document(stream: Any, name: str, reading: ReadOptions) -> Document:
     try:
         from rescorer.formats.parquet import ParquetColumn
     except ImportError:

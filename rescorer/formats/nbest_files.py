@@ -30,7 +30,7 @@ class UnknownLayoutError(InputError):
 
 
 @dataclass
-class Entry:
+class ListEntry:
     """One utterance: its hypotheses, lattice or template. From JSON Lines it has its `record`, or has a `problem`."""
 
     id: str
@@ -47,7 +47,7 @@ def read_entries(
     words: PathArg | None = None,
     acoustic_scale: float | None = None,
     encoding: str = "utf-8",
-) -> Iterator[Entry]:
+) -> Iterator[ListEntry]:
     """`layout` is one of `LAYOUTS`, and `words` a Kaldi symbol table."""
     location, source = Path(path).expanduser(), display_name(path)
     if path != STANDARD_STREAM and location.is_dir():
@@ -74,7 +74,7 @@ def read_entries(
         named = nbest.parse_kaldi_nbest(lines, source, folder, symbols, acoustic_scale)
     else:
         raise InputError.at(source, None, f"a file cannot be read as {layout!r}; ESPnet's output is a folder")
-    yield from (Entry(name, content) for name, content in named)
+    yield from (ListEntry(name, content) for name, content in named)
 
 
 def read_lattices(
@@ -94,9 +94,9 @@ def write_lattice(lattice: Lattice, path: PathArg) -> None:
 
 def _folder_entries(
     folder: Path, layout: str | None, words: PathArg | None, acoustic_scale: float | None, encoding: str
-) -> Iterator[Entry]:
+) -> Iterator[ListEntry]:
     if layout in (None, "espnet") and nbest.espnet_folders(folder):
-        yield from (Entry(name, hypotheses) for name, hypotheses in nbest.read_espnet(folder, encoding))
+        yield from (ListEntry(name, hypotheses) for name, hypotheses in nbest.read_espnet(folder, encoding))
         return
     files = sorted(file for file in folder.iterdir() if suffix_of(file) in _LATTICE_SUFFIXES and file.name[0] != ".")
     texts = [folder / name for name in ("text", "text.gz", "words.int") if (folder / name).is_file()]
@@ -135,12 +135,14 @@ def _layout_of(path: PathArg, lines: Iterator[str]) -> tuple[str, Iterator[str]]
     raise UnknownLayoutError.at(display_name(path), None, problem)
 
 
-def _record_entry(record: Record) -> Entry:
+def _record_entry(record: Record) -> ListEntry:
     def value(name: str) -> Any:
         return record.fields.get(record.find(name) or name)
 
     name, recording = value("id"), value("recording")
-    entry = Entry(str(record.line if name is None else name), [], None if recording in (None, "") else str(recording))
+    entry = ListEntry(
+        str(record.line if name is None else name), [], None if recording in (None, "") else str(recording)
+    )
     entry.record, entry.problem = record, record.problem
     if entry.problem:
         return entry

@@ -7,13 +7,13 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rescorer.correction.results import Edit, apply_edits
 from rescorer.errors import InputError
 from rescorer.files import PathArg, open_output
 from rescorer.formats.blocks import Block, edit_records
+from rescorer.formats.columns import DEFAULT_COLUMN, RESULT_COLUMNS
 from rescorer.formats.records import free_names
-from rescorer.formats.tables import DEFAULT_COLUMN, RESULT_COLUMNS
-from rescorer.text.delimited import name_key
+from rescorer.tables import name_key
+from rescorer.text.edits import Edit, apply_edits
 
 EDITS = pa.list_(
     pa.struct(

@@ -8,7 +8,7 @@ from typing import Any
 
 from rescorer.errors import InputError, RescorerWarning
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
-from rescorer.text.delimited import name_key
+from rescorer.tables import name_key
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 

@@ -13,7 +13,7 @@ from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats import kinds
 from rescorer.formats.documents import timed_blocks
 from rescorer.formats.records import Record, parse_records
-from rescorer.text.delimited import parse_table
+from rescorer.tables import parse_table
 
 LAYOUTS = ("text", "kaldi", "trn", "jsonl", "csv", "tsv")
 

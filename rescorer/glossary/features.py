@@ -7,7 +7,7 @@ import numpy as np
 from rescorer.glossary.index import WRITTEN, Forms
 from rescorer.glossary.scan import Scan
 from rescorer.glossary.search import BY_SOUND, promise, word_oddness
-from rescorer.glossary.words import UNKNOWN_LOGPROB, Words, word_logprob
+from rescorer.glossary.words import UNKNOWN_LOGPROB, SpokenWords, word_logprob
 from rescorer.kernels import Array, kernel, read_only, step
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs, phone_distance
 from rescorer.lexicon.tables import KNOWN, NAME, VALID
@@ -128,7 +128,7 @@ def _cost_tables() -> Array:
 
 @kernel
 def _describe(
-    terms: Forms, heard: Words, model: NgramTables, costs: Array, matches: Array, features: Array, scratch: Array
+    terms: Forms, heard: SpokenWords, model: NgramTables, costs: Array, matches: Array, features: Array, scratch: Array
 ) -> None:
     for number in range(len(matches)):
         match, row = matches[number], features[number]
@@ -162,10 +162,10 @@ def _describe(
 
 @step
 def _likeness(
-    term: Words,
+    term: SpokenWords,
     begin: int,
     end: int,
-    heard: Words,
+    heard: SpokenWords,
     first: int,
     stop: int,
     suffix: int,
@@ -193,7 +193,7 @@ def _likeness(
 
 
 @step
-def _side(own: Words, first: int, stop: int, other: Words, begin: int, end: int, row: Array) -> float:
+def _side(own: SpokenWords, first: int, stop: int, other: SpokenWords, begin: int, end: int, row: Array) -> float:
     """Describe the words that `other` lacks, and return how rare the rest are."""
     shared, row[0], row[4] = 0.0, stop - first, UNKNOWN_LOGPROB
     for token in range(first, stop):

@@ -92,13 +92,13 @@ class Glossary:
 
         Nothing is matched by sound, and a term of everyday words is given as it stands.
         """
-        from rescorer.glossary.stage import exact_terms
+        from rescorer.glossary.propose import exact_terms
 
         return exact_terms(texts, self.index)
 
     def write_batch(self, texts: Sequence[str]) -> list[str]:
         """The texts with what `find` finds written as the glossary does."""
-        from rescorer.correction.results import Edit, apply_edits
+        from rescorer.text.edits import Edit, apply_edits
 
         return [
             apply_edits(text, (Edit(start, end, text[start:end], term, 1.0, "glossary") for start, end, term in found))

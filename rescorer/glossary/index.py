@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.glossary.entries import TermEntry, entries_of
 from rescorer.glossary.spoken import SPOKEN_SYMBOL, spoken_forms
-from rescorer.glossary.styling import Entry, entries_of
 from rescorer.glossary.terms import Term
-from rescorer.glossary.words import Words, is_ordinary, read_words
+from rescorer.glossary.words import SpokenWords, is_ordinary, read_words
 from rescorer.kernels import Array, read_only
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs
 from rescorer.lexicon.tables import SOUND_CLASSES
@@ -32,7 +32,7 @@ FORM = np.dtype([("first", "i4"), ("stop", "i4"), ("entry", "i4"), ("same_key", 
 
 class Forms(NamedTuple):
     forms: Array  # FORM records: words `first` to `stop`; `same_key` is the next form with the same letters, or -1
-    words: Words
+    words: SpokenWords
     trie: Trie  # letters, without apostrophes or breaks, to the first such form
 
 
@@ -47,7 +47,7 @@ class SoundRows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    entries: list[Entry]
+    entries: list[TermEntry]
     ordinary: list[bool]  # for each entry, whether it is made of everyday words
     symbolic: frozenset[int]  # the entries with a symbol that is said, as in "C++"
     keys: list[bytes]  # for each form

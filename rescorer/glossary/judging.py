@@ -9,13 +9,13 @@ from typing import TypeAlias
 import numpy as np
 
 from rescorer.archive import BUILT_IN
-from rescorer.correction.contrast import CONTRAST_FEATURES, Question
-from rescorer.correction.judge import Judge, load_judge
 from rescorer.glossary.features import FEATURES, MOST_UNKNOWN, match_features
 from rescorer.glossary.index import HINTED
-from rescorer.glossary.scan import Place, Scan
+from rescorer.glossary.replacement import is_unmistakable, may_be_unmistakable, replacement_for
+from rescorer.glossary.scan import Match, Scan
 from rescorer.glossary.search import BY_SOUND
-from rescorer.glossary.writing import is_unmistakable, may_be_unmistakable, replacement_for
+from rescorer.judging.network import Judge, load_judge
+from rescorer.judging.neural_gains import CONTRAST_FEATURES, Question
 from rescorer.kernels import Array
 from rescorer.text.tokens import CAPITAL, UPPER
 
@@ -44,7 +44,7 @@ _UNKNOWN_SHARE = FEATURES.index("unknown_share")
 
 @dataclass(slots=True)
 class Proposal:
-    place: Place
+    place: Match
     replacement: str
     odds: float
     features: Array | None = None  # only if the odds are a judge's
@@ -91,7 +91,7 @@ def judged_matches(scan: Scan, source: str | None, first_judge: Judge) -> list[P
     return [proposal for proposal in proposals if proposal.odds > LEAST]
 
 
-def _listed_odds(scan: Scan, place: Place, features: Array) -> float:
+def _listed_odds(scan: Scan, place: Match, features: Array) -> float:
     """For everyday words that are a listed mishearing or hint: they stay where they suit their neighbours well."""
     words = place.stop - place.first
     odds = LISTED_MISHEARING * words - float(features[_FITS].sum()) / words
@@ -101,7 +101,7 @@ def _listed_odds(scan: Scan, place: Place, features: Array) -> float:
     return min(odds, SURE)
 
 
-def _idiom_strength(scan: Scan, place: Place) -> float:
+def _idiom_strength(scan: Scan, place: Match) -> float:
     """Nats against joining everyday words that often go together into a name, as "sales force" into "Salesforce".
 
     The judges cannot know this: they learn from word errors, where case does not count.

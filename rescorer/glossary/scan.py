@@ -10,12 +10,12 @@ from rescorer.glossary.index import WRITTEN, Index
 from rescorer.glossary.search import SAME_WORDS, exact_matches, sound_matches
 from rescorer.glossary.words import is_ordinary, read_words
 from rescorer.kernels import Array
-from rescorer.text.tokens import Block
+from rescorer.text.tokens import TokenBatch
 
 _LEADING_SYMBOLS = re.compile(r"[\W_]*")
 
 
-class Place(NamedTuple):
+class Match(NamedTuple):
     """A match as Python sees it. `start` and `end` count from the start of text number `text`."""
 
     text: int
@@ -32,7 +32,7 @@ class Place(NamedTuple):
 class Scan:
     """`standing` holds the MATCH records of terms that are there word for word, in whatever case."""
 
-    def __init__(self, texts: Sequence[str], block: Block, index: Index) -> None:
+    def __init__(self, texts: Sequence[str], block: TokenBatch, index: Index) -> None:
         self.texts, self.block, self.index = texts, block, index
         # One word in capitals may be an acronym.
         self.shouting = np.fromiter(map(str.isupper, texts), np.bool_, len(texts)) & (np.diff(block.text_tokens) > 2)
@@ -66,7 +66,7 @@ class Scan:
         outermost: Array = self.standing[(self.reach[first] == stop) & ((first == 0) | (self.reach[first - 1] < stop))]
         return outermost
 
-    def standing_within(self, place: Place) -> list[int] | None:
+    def standing_within(self, place: Match) -> list[int] | None:
         """The entries that stand inside a stretch, or None if one reaches across either of its ends."""
         if self.reach[place.stop - 1] <= place.first:
             return []
@@ -76,20 +76,20 @@ class Scan:
         inside: list[int] = self.standing["form"][low:high].tolist()
         return inside
 
-    def is_everyday(self, place: Place) -> bool:
+    def is_everyday(self, place: Match) -> bool:
         facts = self.heard.facts[place.first : place.stop]
         return bool(is_ordinary(facts["kind"], facts["level"]).all())
 
-    def places(self, matches: Array) -> Iterator[Place]:
+    def places(self, matches: Array) -> Iterator[Match]:
         block, first, stop = self.block, matches["first"], matches["stop"]
         texts = block.text_tokens.searchsorted(first, "right") - 1
         offsets = block.text_offsets[texts]
         spans = block.tokens["start"][first] - offsets, block.tokens["end"][stop - 1] - offsets
         entries = self.index.forms.forms["entry"][matches["form"]]
         columns = (texts, *spans, entries, matches["form"], first, stop, matches["suffix"], matches["how"])
-        return map(Place._make, zip(*(column.tolist() for column in columns), strict=True))
+        return map(Match._make, zip(*(column.tolist() for column in columns), strict=True))
 
-    def with_symbols(self, place: Place) -> Place | None:
+    def with_symbols(self, place: Match) -> Match | None:
         """The place widened to the term's outer symbols, if the text has all of the term's symbols there."""
         written = self.index.entries[place.entry].written
         start = place.start - _LEADING_SYMBOLS.match(written).end()  # type: ignore[union-attr]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rescorer.glossary.index import LANES, LONGEST_FORM, PADDING, Forms, Index, SoundRows
-from rescorer.glossary.words import APOSTROPHE, LETTER_S, UNKNOWN_LOGPROB, Words
+from rescorer.glossary.words import APOSTROPHE, LETTER_S, UNKNOWN_LOGPROB, SpokenWords
 from rescorer.kernels import Array, kernel, step
+from rescorer.kernels.intrinsics import load_eight
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs, phone_distance
 from rescorer.lexicon.tables import SOUND_CLASSES
-from rescorer.lm.intrinsics import load_eight
 from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, HYPHEN, PROTECTED, PUNCTUATION
 from rescorer.text.trie import ABSENT, ROOT, child
 
@@ -28,11 +28,11 @@ _S, _Z = PHONES.index("S"), PHONES.index("Z")
 _LETTER_E = ord("e")
 
 
-def exact_matches(index: Index, heard: Words) -> Array:
+def exact_matches(index: Index, heard: SpokenWords) -> Array:
     return _collected(_find_letters, index.forms, heard)
 
 
-def sound_matches(index: Index, heard: Words, reach: Array) -> Array:
+def sound_matches(index: Index, heard: SpokenWords, reach: Array) -> Array:
     """Stretches that begin at token t and stop by `reach[t]` are passed over."""
     rows = len(index.rows.lengths)
     scratch = np.empty(rows, np.uint16), np.zeros(rows, np.uint8), np.empty(2 * LONGEST_FORM, np.float32)
@@ -58,7 +58,7 @@ def _note(match: Any, form: int, first: int, stop: int, suffix: int, how: int, p
 
 
 @kernel
-def _find_letters(terms: Forms, heard: Words, begin: int, matches: Array) -> tuple[int, int]:
+def _find_letters(terms: Forms, heard: SpokenWords, begin: int, matches: Array) -> tuple[int, int]:
     facts, letters, count = heard.facts, heard.letters, 0
     for first in range(begin, len(facts) - 1):
         node, before = ROOT, count
@@ -109,7 +109,7 @@ def _is_ending(letters: Array, place: int, end: int) -> bool:
 
 
 @step
-def _same_words(terms: Forms, form: int, heard: Words, first: int, stop: int, suffix: int) -> bool:
+def _same_words(terms: Forms, form: int, heard: SpokenWords, first: int, stop: int, suffix: int) -> bool:
     """For a form and a stretch whose letters agree: whether their breaks and apostrophes do too."""
     own, begin = terms.words.facts, terms.forms[form]["first"]
     same = terms.forms[form]["stop"] - begin == stop - first
@@ -124,7 +124,7 @@ def _same_words(terms: Forms, form: int, heard: Words, first: int, stop: int, su
 def _find_sounds(
     terms: Forms,
     rows: SoundRows,
-    heard: Words,
+    heard: SpokenWords,
     costs: Array,
     reach: Array,
     crowding: float,
@@ -232,7 +232,7 @@ def _mark_close(unmatched: Array, lengths: Array, length: int, radius: int, clos
 
 @step
 def _align(
-    terms: Forms, form: int, heard: Words, first: int, stop: int, costs: Array, scratch: Array
+    terms: Forms, form: int, heard: SpokenWords, first: int, stop: int, costs: Array, scratch: Array
 ) -> tuple[float, int]:
     """The cost of hearing these words for the form, and the length of an ending that is heard on top of it."""
     begin, end = terms.words.facts[terms.forms[form]["first"]], terms.words.facts[terms.forms[form]["stop"]]

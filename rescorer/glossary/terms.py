@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rescorer.errors import InputError, LimitError
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
-from rescorer.text.delimited import Table, parse_table
+from rescorer.tables import Table, parse_table
 
 MAX_TERMS, MAX_LINES = 200_000, 1_000_000
 MAX_CHARACTERS, MAX_WORDS, MAX_FORMS = 120, 12, 1000

@@ -15,7 +15,7 @@ from rescorer.lexicon.phones import encode
 from rescorer.lexicon.tables import MEASURE, NAME, UNLISTED, VALID, WordTables
 from rescorer.lm.lookup import NgramTables, advance
 from rescorer.lm.ngram import NgramModel
-from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, UPPER, Block
+from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, UPPER, TokenBatch
 from rescorer.text.trie import find
 
 APOSTROPHE, LETTER_S, OTHER_LETTER = ord("'"), ord("s"), ord("?")
@@ -47,13 +47,13 @@ _LONGEST_NAME = 7
 _LAST_FOLDED = 0x2100
 
 
-class Words(NamedTuple):
+class SpokenWords(NamedTuple):
     facts: Array  # FACTS records
     letters: Array  # uint8: lower-case ASCII, without accents
     phones: Array  # uint8
 
 
-def read_words(block: Block, shouting: Array) -> Words:
+def read_words(block: TokenBatch, shouting: Array) -> SpokenWords:
     """`shouting` says of each text whether it is all in capitals, where capitals do not mark an acronym."""
     lexicon, model, size = english_lexicon(), NgramModel.builtin(), len(block.characters)
     facts = np.zeros(len(block.tokens) + 1, FACTS)
@@ -66,7 +66,7 @@ def read_words(block: Block, shouting: Array) -> Words:
     scratch = np.empty(SCRATCH_SIZE, np.float32)
     _look_up(lexicon.tables, lexicon.rare, sound_model(), _names(), shouted, facts, letters, phones, scratch)
     _score(model.tables, model.start_state, spelling.tables, spelling.start_state, lexicon.spelling_ids, facts, letters)
-    return Words(read_only(facts), letters, read_only(phones[: facts["phones"][-1]]))
+    return SpokenWords(read_only(facts), letters, read_only(phones[: facts["phones"][-1]]))
 
 
 def is_ordinary(kind: Array, level: Array) -> Array:

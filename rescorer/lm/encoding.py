@@ -7,7 +7,7 @@ import numpy as np
 
 from rescorer.errors import InputError
 from rescorer.kernels import Array, kernel, step
-from rescorer.lm.intrinsics import bytes_between, load_eight, trailing_zeros
+from rescorer.kernels.intrinsics import bytes_between, load_eight, trailing_zeros
 from rescorer.lm.scanning import PADDING
 from rescorer.lm.tokenization import Tokenization
 from rescorer.lm.vocabulary import NEWLINE

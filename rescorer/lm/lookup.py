@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rescorer.kernels import Array, step
-from rescorer.lm.intrinsics import float_from_bits, load_eight, prefetch, stack_integers
+from rescorer.kernels.intrinsics import float_from_bits, load_eight, prefetch, stack_integers
 
 WORD_BITS, SLOT_BITS = 24, 33
 EXACT_BITS = 32

@@ -139,8 +139,8 @@ class NgramModel:
 
     def prune(self, threshold: float = 0.0, *, max_ngrams: int | None = None, bits: int | None = None) -> "NgramModel":
         """Drop n-grams whose loss raises perplexity by less than a share such as 1e-8, and any beyond `max_ngrams`."""
-        from rescorer.lm.building.listing import Listing
         from rescorer.lm.building.pruning import prune
+        from rescorer.lm.building.unpacked_model import Listing
 
         if not threshold >= 0 or (max_ngrams is not None and max_ngrams < len(self.vocabulary)):
             raise InputError(
@@ -153,7 +153,7 @@ class NgramModel:
 
     def quantize(self, bits: int = 8) -> "NgramModel":
         """A smaller model, whose log probabilities and back-offs above the unigrams take `bits` bits each."""
-        from rescorer.lm.building.listing import Listing
+        from rescorer.lm.building.unpacked_model import Listing
 
         return self._with_tables(*Listing.of(self.tables).pack(bits, self.threads))
 

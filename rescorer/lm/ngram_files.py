@@ -70,7 +70,7 @@ def write_model(path: PathArg, model: StoredModel, threads: int | None) -> None:
     check_model_name(path)
     if _is_arpa_name(path):
         from rescorer.lm.arpa.writing import write_arpa
-        from rescorer.lm.building.listing import Listing
+        from rescorer.lm.building.unpacked_model import Listing
 
         listing = Listing.of(open_tables(model.cells, model.sizes))
         write_arpa(path, model.vocabulary, listing, Tokenization(model.tokens), model.smoothing, threads)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rescorer.kernels import Array, step
-from rescorer.lm.intrinsics import bytes_between, inlined, trailing_zeros
+from rescorer.kernels.intrinsics import bytes_between, inlined, trailing_zeros
 
 PADDING = 64  # bytes after the last newline, which may be read but hold no token
 

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from rescorer.kernels import Array, kernel, step
-from rescorer.lm.intrinsics import BLOCK_ITEMS, prefetch, stack_block
+from rescorer.kernels.intrinsics import BLOCK_ITEMS, prefetch, stack_block
 from rescorer.lm.lookup import (
     NgramTables,
     advance,

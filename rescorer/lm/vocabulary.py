@@ -8,7 +8,7 @@ import numpy as np
 
 from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array, kernel, read_only, step
-from rescorer.lm.intrinsics import inlined, load_eight
+from rescorer.kernels.intrinsics import inlined, load_eight
 from rescorer.lm.layout import MAX_WORDS
 
 UNKNOWN, START, END = 0, 1, 2

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.rescoring.differences import differences
+from rescorer.text.differences import differences
 from rescorer.text.words import normalised_words
 
 _NEGLIGIBLE = 1e-3

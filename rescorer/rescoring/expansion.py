@@ -6,11 +6,11 @@ import numpy as np
 
 from rescorer.kernels import Array
 from rescorer.lattice.graph import Lattice
-from rescorer.rescoring.differences import Difference, differences
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.rescoring.lattices import best_paths
 from rescorer.rescoring.suggestions import Suggester, Suggestion
+from rescorer.text.differences import Difference, differences
 
 NEW_TEXTS = 60
 CANDIDATE_FEATURES = ("candidates", "candidate_odds", "candidate_doubt", "candidate_recalled")

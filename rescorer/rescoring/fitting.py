@@ -11,8 +11,8 @@ from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.rescoring.ranking import Passes, in_doubt, neural_features, paired
-from rescorer.rescoring.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse, tune_weights
 from rescorer.text.words import normalised_words
+from rescorer.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse, tune_weights
 from rescorer.weights import Weights
 
 FIRST_PASS = {"first_pass": 1.0, "rank": -1.0}

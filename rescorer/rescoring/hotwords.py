@@ -10,9 +10,9 @@ import numpy as np
 from rescorer.glossary.glossary import Glossary
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
-from rescorer.rescoring.differences import differences
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
+from rescorer.text.differences import differences
 from rescorer.text.words import normalised_words
 
 if TYPE_CHECKING:

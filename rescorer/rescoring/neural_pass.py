@@ -11,8 +11,8 @@ import numpy as np
 from rescorer.kernels import Array
 from rescorer.lm.neural import NeuralModel
 from rescorer.lm.protocol import LanguageModel, score_groups
-from rescorer.rescoring.differences import differences
 from rescorer.text.casing import match_case
+from rescorer.text.differences import differences
 
 WORDS_AFTER = 6
 CONTEXT_WORDS = 32
@@ -20,8 +20,8 @@ _JOIN_WITHIN = 1
 _STRETCH = 64  # in a long text, places within one stretch of words share their run-up
 _LOWEST = -1e6
 
-Query = tuple[str, bool]  # a text, and whether the model is to score its end
-Plan = list[list[tuple[Query, Query]]]  # for each text and each of its places: the query for it, and for the favourite
+AskedText = tuple[str, bool]  # a text, and whether the model is to score its end
+Plan = list[list[tuple[AskedText, AskedText]]]  # for each text and each of its places: it, and the favourite
 
 
 def neural_differences(

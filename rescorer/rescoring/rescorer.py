@@ -11,10 +11,10 @@ from rescorer.glossary.glossary import GlossaryOption
 from rescorer.lattice.graph import Lattice
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel, ngram_for
-from rescorer.rescoring.base import Ranker, Source
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
 from rescorer.rescoring.lattices import best_paths, in_place_of_old_model
+from rescorer.rescoring.ranker import Ranker, Source
 from rescorer.rescoring.ranking import Passes, default_passes, other_settings
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for

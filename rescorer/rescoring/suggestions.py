@@ -8,11 +8,11 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from rescorer.candidates.records import THOROUGH
-from rescorer.correction.features import FEATURES
-from rescorer.correction.first_pass import FirstPass
-from rescorer.correction.verdicts import Verdicts, first_judge
 from rescorer.rescoring.features import TextFeatures
+from rescorer.spelling.features import FEATURES
+from rescorer.spelling.first_pass import FirstPass
+from rescorer.spelling.records import THOROUGH
+from rescorer.spelling.verdicts import Verdicts, first_judge
 from rescorer.text.tokens import tokenize
 
 LOWEST_LOG_CONFIDENCE = -7.0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Row, kernel, read_only, step
+from rescorer.kernels import Array, Struct, kernel, read_only, step
 
 # What a token is like.
 CAPITAL = 1  # its first letter is a capital
@@ -48,7 +48,7 @@ _TITLES = read_only(
 )
 
 
-class Block(NamedTuple):
+class TokenBatch(NamedTuple):
     """Texts end to end. Token offsets count from the start of the block."""
 
     characters: Array  # uint32 code points
@@ -57,7 +57,7 @@ class Block(NamedTuple):
     text_tokens: Array  # int64 (texts + 1,): the first token of each text
 
 
-def tokenize(texts: Sequence[str]) -> Block:
+def tokenize(texts: Sequence[str]) -> TokenBatch:
     """Words are runs of letters and digits, with inner apostrophes. A code span is one token, and a tag none."""
     joined = "".join(texts)
     offsets = np.zeros(len(texts) + 1, np.int64)
@@ -71,10 +71,10 @@ def tokenize(texts: Sequence[str]) -> Block:
                 )
     tokens, text_tokens = np.empty(len(joined), TOKEN), np.empty(len(texts) + 1, np.int64)
     count = _scan(characters, offsets, _classes(), _TITLES, tokens, text_tokens)
-    return Block(characters, offsets, tokens[:count], text_tokens)
+    return TokenBatch(characters, offsets, tokens[:count], text_tokens)
 
 
-def protect(block: Block, text: int, spans: Sequence[tuple[int, int]]) -> None:
+def protect(block: TokenBatch, text: int, spans: Sequence[tuple[int, int]]) -> None:
     """Mark the tokens that touch these spans of one text, and keep edits from reaching across a span."""
     tokens, offset = block.tokens, block.text_offsets[text]
     places = np.clip(np.array(spans, np.int64).reshape(-1, 2) + offset, offset, block.text_offsets[text + 1])
@@ -141,7 +141,7 @@ def _scan(characters: Array, offsets: Array, classes: Array, titles: Array, toke
 
 
 @step
-def _read_token(characters: Array, classes: Array, start: int, stop: int, token: Row) -> int:
+def _read_token(characters: Array, classes: Array, start: int, stop: int, token: Struct) -> int:
     end, capitals, lower, flags = start, 0, 0, 0
     while _class_at(characters, classes, end, stop) == _OPAQUE:
         end, flags = end + 1, CODE
@@ -186,7 +186,7 @@ def _suggests_code(characters: Array, classes: Array, position: int, begin: int,
 
 
 @step
-def _gap(characters: Array, classes: Array, titles: Array, before: Row, token: Row) -> int:
+def _gap(characters: Array, classes: Array, titles: Array, before: Struct, token: Struct) -> int:
     begin, end = before["end"], token["start"]
     if end - begin == 1 and (characters[begin] == 32 or characters[begin] == 45):
         return SPACE if characters[begin] == 32 else HYPHEN
@@ -206,7 +206,7 @@ def _gap(characters: Array, classes: Array, titles: Array, before: Row, token: R
 
 
 @step
-def _abbreviates(characters: Array, titles: Array, token: Row) -> bool:
+def _abbreviates(characters: Array, titles: Array, token: Struct) -> bool:
     if token["end"] - token["start"] > 4 or token["flags"] & DIGITS:
         return False
     spelling = 0

@@ -5,12 +5,12 @@ import numba
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from rescorer.candidates.records import Effort
-from rescorer.candidates.spellings import STACK_SIZE, near_spellings
 from rescorer.lexicon.build import trie_floors, word_tables
 from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, NO_RULE, UNIT, edit_costs, letter_distances
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import MISSPELLING, PROPOSED, VALID, WORD
+from rescorer.spelling.records import Effort
+from rescorer.spelling.spellings import STACK_SIZE, near_spellings
 
 
 def codes(word):

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from rescorer import correct_file
-from rescorer.correction.results import Correction, Edit, apply_edits
+from rescorer.correction.results import Correction
+from rescorer.text.edits import Edit, apply_edits
 
 FIXES = {
     "teh": "the",

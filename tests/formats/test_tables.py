@@ -7,7 +7,7 @@ import pytest
 
 from rescorer import RescorerWarning, correct_file
 from rescorer.errors import InputError, LimitError
-from rescorer.text.delimited import MAX_CELL_CHARACTERS, parse_table
+from rescorer.tables import MAX_CELL_CHARACTERS, parse_table
 
 EDIT = {"start": 0, "end": 3, "original": "teh", "replacement": "the", "confidence": 0.9, "kind": "spelling"}
 

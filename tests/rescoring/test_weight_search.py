@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rescorer.rescoring.tuning import Choices, error_report, fit_weights, hold_out, tune_weights
+from rescorer.tuning import Choices, error_report, fit_weights, hold_out, tune_weights
 
 
 def planted(seed, truth, lists=300, noise=0.0):

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from rescorer.correction.results import Edit
 from rescorer.errors import InputError
 from rescorer.files import STANDARD_STREAM, PathArg, display_name, open_input
 from rescorer.formats.blocks import Block, Place
 from rescorer.formats.correcting import check_destination, warn_of
-from rescorer.formats.documents import Document, Reading, open_document
+from rescorer.formats.documents import Document, ReadOptions, open_document
 from rescorer.formats.output import refuse_overwriting
 from rescorer.formats.reviewing.sheet import CHECKSUM_DIGITS, Review, ReviewedEdit, read_review
+from rescorer.text.edits import Edit
 
 
 def apply_review(
@@ -39,7 +39,7 @@ def apply_review(
             raise
         listed = read_review(review, encoding)
     source = source or _named_source(listed, review)
-    reading, name = listed.reading or Reading(encoding=encoding), display_name(source)
+    reading, name = listed.reading or ReadOptions(encoding=encoding), display_name(source)
     with ExitStack() as stack:
         if source == STANDARD_STREAM or not Path(source).expanduser().is_file():  # it is read twice
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source")
@@ -64,7 +64,7 @@ def _named_source(review: Review, path: PathArg) -> Path:
     return beside if not here.expanduser().exists() and beside.exists() else here
 
 
-def _check(review: Review, source: PathArg, reading: Reading, name: str) -> None:
+def _check(review: Review, source: PathArg, reading: ReadOptions, name: str) -> None:
     """A dry run. A changed source is the cause to name, even where it also makes a row misfit."""
     with open_document(source, reading) as document:
         misfit = None

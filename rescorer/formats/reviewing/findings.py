@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rescorer.correction.results import Edit
 from rescorer.formats.blocks import Block
+from rescorer.text.edits import Edit
 
 CONTEXT_CHARACTERS = 50
 

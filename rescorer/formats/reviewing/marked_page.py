@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from rescorer.correction.results import Edit
 from rescorer.files import PathArg
 from rescorer.formats.blocks import Block
 from rescorer.formats.documents import Document, WriteBlock
 from rescorer.formats.output import text_output
 from rescorer.formats.page import PAGE_END, as_html, page_start
+from rescorer.text.edits import Edit
 
 DOUBTFUL = 0.8
 

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode
 
-from rescorer.correction.results import Edit
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
 from rescorer.formats.blocks import Block, Place
-from rescorer.formats.documents import Document, Reading, WriteBlock
+from rescorer.formats.documents import Document, ReadOptions, WriteBlock
 from rescorer.formats.output import text_output
 from rescorer.formats.reviewing.findings import findings
-from rescorer.text.delimited import Row, parse_table, quote_cell
+from rescorer.tables import Row, parse_table, quote_cell
+from rescorer.text.edits import Edit
 
 VERSION = 1
 COLUMNS = ("file", "line", "column", "before", "original", "replacement", "after", "confidence", "kind", "source")
@@ -86,7 +86,7 @@ class Review:
     edits: list[ReviewedEdit]
     file: str | None = None
     checksum: str | None = None
-    reading: Reading | None = None
+    reading: ReadOptions | None = None
 
 
 def read_review(path: PathArg, encoding: str = "utf-8") -> Review:
@@ -117,7 +117,7 @@ def read_review(path: PathArg, encoding: str = "utf-8") -> Review:
     source = dict(parse_qsl(first[1]))
     if source.get("v") != str(VERSION) or "sha256" not in source or "format" not in source:
         raise InputError.at(name, first[0].line, "the cell under 'source' was changed, or needs a newer rescorer")
-    reading = Reading(source["format"], source.get("column"), source.get("encoding", "utf-8"))
+    reading = ReadOptions(source["format"], source.get("column"), source.get("encoding", "utf-8"))
     return Review(name, sorted(edits, key=lambda edit: edit.place), first[2] or None, source["sha256"], reading)
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from rescorer.correction.results import Edit
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
 from rescorer.formats.output import line_end
-from rescorer.formats.timed.words import Change, Patch, Words, letter_shares, patched
+from rescorer.formats.timed.words import WordChange, Words, letter_shares
+from rescorer.text.edits import Edit, Patch, patched
 
 _START, _DURATION, _WORD, _CONFIDENCE = 2, 3, 4, 5
 _NOT_A_WORD = "<[%!@+("
@@ -73,7 +73,7 @@ class CtmBlock(Block):
             raw[old[0].index] = lines
         return "".join(raw)
 
-    def _new_lines(self, change: Change, old: Sequence[_TimedWord]) -> str:
+    def _new_lines(self, change: WordChange, old: Sequence[_TimedWord]) -> str:
         """Merged words span all their parts and take the lowest confidence; a split word's time is shared out."""
         line = self._raw[old[0].index]
         fields = _fields(line)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from rescorer.correction.results import Edit
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
-from rescorer.formats.timed.words import Change, Patch, Words
+from rescorer.formats.timed.words import WordChange, Words
+from rescorer.text.edits import Edit, Patch
 
 _TIME = r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d{1,9})?)(?:[:.,]\d+)?"
 _CUE_TIMES = re.compile(rf"\ufeff?\s*{_TIME}\s*-+>\s*{_TIME}")
@@ -71,7 +71,7 @@ class CueBlock(Block):
     def can_hold(self, edit: Edit) -> bool:
         return all(len(self._emptied_cues(change)) <= len(change.words) for change in self._words.changes([edit]))
 
-    def _emptied_cues(self, change: Change) -> list[int]:
+    def _emptied_cues(self, change: WordChange) -> list[int]:
         start, end = self._words.starts[change.first], self._words.ends[change.last]
         cues = range(self._line_at(start).cue, self._line_at(end - 1).cue + 1)
         spans = self._cue_spans
@@ -95,7 +95,7 @@ class CueBlock(Block):
             raw[line.index] = edited if edited.strip() else ""  # a blank line would end the cue
         return "".join(raw)
 
-    def _patches(self, change: Change) -> Iterator[Patch]:
+    def _patches(self, change: WordChange) -> Iterator[Patch]:
         """A word made of pieces on several lines goes where it began, or to the cue that would otherwise be empty."""
         words, new = self._words, " ".join(change.words)
         home = next(iter(self._emptied_cues(change)), None)

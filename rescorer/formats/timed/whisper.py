@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeGuard
 
-from rescorer.correction.results import Edit
 from rescorer.errors import InputError, LimitError
 from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import PAUSE_SECONDS, Block, LineIndex, Place, Verbatim
 from rescorer.formats.kinds import SEGMENT_LISTS
 from rescorer.formats.timed.json_nodes import Node, parse_documents
-from rescorer.formats.timed.mirror import Mirror, indent
-from rescorer.formats.timed.words import Change, Patch, Words, letter_shares, patched
+from rescorer.formats.timed.offset_map import OffsetMap, indent
+from rescorer.formats.timed.words import WordChange, Words, letter_shares
+from rescorer.text.edits import Edit, Patch, patched
 
 MAX_CHARACTERS = 100_000_000
 
@@ -100,7 +100,7 @@ class TranscriptBlock(Block):
     def _find_confidences(self) -> list[tuple[int, int, float]]:
         found = []
         for listed, covered in self._word_lists[:1]:
-            mirror = Mirror(listed.words.text, covered)
+            mirror = OffsetMap(listed.words.text, covered)
             field = next((key for entry in listed.entries for key in _CONFIDENCES if key in entry.value), "")
             for entry, start, end in zip(listed.entries, listed.words.starts, listed.words.ends, strict=True):
                 probability = entry.value.get(field)
@@ -135,11 +135,11 @@ class TranscriptBlock(Block):
         if edits:
             patches += self._segment_patches(edits)
             if self._root and isinstance(full := self._root.value.get("text"), str):
-                new = _with_changes(Words(full), Mirror(self.text, full).carry(edits))
+                new = _with_changes(Words(full), OffsetMap(self.text, full).carry(edits))
                 patches += [self._replace(self._root.members["text"], new)] if new != full else []
             for listed, covered in self._word_lists:
                 patches += self._word_patches(
-                    listed, listed.words.changes(Mirror(covered, listed.words.text).carry(edits))
+                    listed, listed.words.changes(OffsetMap(covered, listed.words.text).carry(edits))
                 )
         return patched(self._raw, sorted(patches), *self._span)
 
@@ -150,7 +150,7 @@ class TranscriptBlock(Block):
         by_segment: dict[int, list[Patch]] = defaultdict(list)
         words = self._words
         for change in words.changes(edits):
-            removed = [Change(i, i, []) for i in range(change.first, change.last + 1)]
+            removed = [WordChange(i, i, []) for i in range(change.first, change.last + 1)]
             for first, last, new in [change] if change.words else removed:
                 number = self._segment_at(words.starts[first])
                 shift = self._starts[number] - indent(self._segments[number].value["text"])
@@ -159,7 +159,7 @@ class TranscriptBlock(Block):
             string = self._segments[number].members["text"]
             yield self._replace(string, _with_changes(Words(string.value), found))
 
-    def _word_patches(self, listed: _WordList, changes: Iterable[Change]) -> Iterator[Patch]:
+    def _word_patches(self, listed: _WordList, changes: Iterable[WordChange]) -> Iterator[Patch]:
         rewritten: dict[int, tuple[Node, dict[int, list[str]]]] = {}
         for change in changes:
             old = listed.entries[change.first : change.last + 1]

@@ -4,39 +4,17 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
+
+from rescorer.text.edits import Patch, Replacement, patched
 
 
-class Replacement(Protocol):
-    @property
-    def start(self) -> int: ...
-    @property
-    def end(self) -> int: ...
-    @property
-    def replacement(self) -> str: ...
-
-
-class Patch(NamedTuple):
-    start: int
-    end: int
-    replacement: str
-
-
-class Change(NamedTuple):
+class WordChange(NamedTuple):
     """Words `first` to `last`, inclusive, become `words`: one for one, several for one, one for several, or none."""
 
     first: int
     last: int
     words: list[str]
-
-
-def patched(text: str, patches: Iterable[Replacement], start: int = 0, end: int | None = None) -> str:
-    """`text[start:end]` with the patches made, which must be in order."""
-    parts: list[str] = []
-    for patch in patches:
-        parts += text[start : patch.start], patch.replacement
-        start = patch.end
-    return "".join([*parts, text[start:end]])
 
 
 class Words:
@@ -46,7 +24,7 @@ class Words:
         spans = [word.span() for word in re.finditer(r"\S+", text)] if spans is None else spans
         self.text, self.starts, self.ends = text, [start for start, _ in spans], [end for _, end in spans]
 
-    def changes(self, edits: Iterable[Replacement]) -> Iterator[Change]:
+    def changes(self, edits: Iterable[Replacement]) -> Iterator[WordChange]:
         """The smallest changes that make these edits, which must be in order."""
         groups: list[tuple[int, int, list[Replacement]]] = []
         for edit in edits if self.starts else ():
@@ -81,21 +59,21 @@ class Words:
         return Patch(self.ends[first - 1] if first and self.ends[first - 1] > low else start, end, "")
 
 
-def _smallest_changes(first: int, old: list[str], new: list[str]) -> Iterator[Change]:
+def _smallest_changes(first: int, old: list[str], new: list[str]) -> Iterator[WordChange]:
     while len(old) > 1 and new and old[0] == new[0]:
         first, old, new = first + 1, old[1:], new[1:]
     while len(old) > 1 and new and old[-1] == new[-1]:
         old, new = old[:-1], new[:-1]
     if not new:
-        yield Change(first, first + len(old) - 1, [])
+        yield WordChange(first, first + len(old) - 1, [])
     elif len(old) >= len(new):
         for word, (begin, end) in zip(new, pairwise(_cuts(old, new)), strict=True):
             if old[begin:end] != [word]:
-                yield Change(first + begin, first + end - 1, [word])
+                yield WordChange(first + begin, first + end - 1, [word])
     else:
         for place, (begin, end) in enumerate(pairwise(_cuts(new, old))):
             if new[begin:end] != [old[place]]:
-                yield Change(first + place, first + place, new[begin:end])
+                yield WordChange(first + place, first + place, new[begin:end])
 
 
 def _cuts(many: Sequence[str], few: Sequence[str]) -> list[int]:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from rescorer.kernels import Array, kernel, step
+from rescorer.kernels.intrinsics import inlined
 from rescorer.lm.building.new_words import word_id
-from rescorer.lm.intrinsics import inlined
 from rescorer.lm.vocabulary import NEWLINE, WordIndex, word_bytes
 
 LN_10 = math.log(10)

@@ -11,8 +11,8 @@ import numpy as np
 from rescorer.errors import LimitError, ModelError, RescorerWarning
 from rescorer.kernels import Array
 from rescorer.lm.arpa import entries
-from rescorer.lm.building.listing import Listing
 from rescorer.lm.building.new_words import GrowingVocabulary
+from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.tokenization import Tokenization
 from rescorer.lm.training_options import MAX_ORDER
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary

@@ -7,7 +7,7 @@ import numpy as np
 from rescorer.files import PathArg, open_output
 from rescorer.kernels import Array
 from rescorer.lm.arpa.entries import format_entries
-from rescorer.lm.building.listing import Listing
+from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.lookup import WORD_BITS
 from rescorer.lm.tokenization import Tokenization
 from rescorer.lm.vocabulary import NEWLINE, Vocabulary

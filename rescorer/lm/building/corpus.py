@@ -7,10 +7,10 @@ import numpy as np
 
 from rescorer.errors import InputError
 from rescorer.kernels import Array, kernel
+from rescorer.kernels.intrinsics import stack_block
 from rescorer.lm.building.new_words import GrowingVocabulary, word_id
 from rescorer.lm.building.spool import Kept, Spool
 from rescorer.lm.encoding import encode_lines
-from rescorer.lm.intrinsics import stack_block
 from rescorer.lm.scanning import PADDING, find_tokens
 from rescorer.lm.tokenization import Tokenization, each_text
 from rescorer.lm.vocabulary import END, MARKERS, NEWLINE, START, UNKNOWN, Vocabulary, WordIndex

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescorer.kernels import Array, kernel, step
-from rescorer.lm.intrinsics import prefetch
+from rescorer.kernels.intrinsics import prefetch
 from rescorer.lm.lookup import WORD_BITS
 
 _MIXER = 0x9E3779B97F4A7C15

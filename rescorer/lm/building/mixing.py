@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.building.listing import Listing
+from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.lookup import NgramTables
 from rescorer.lm.vocabulary import UNKNOWN, Vocabulary
 

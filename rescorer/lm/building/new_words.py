@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.intrinsics import inlined
+from rescorer.kernels.intrinsics import inlined
 from rescorer.lm.vocabulary import (
     NEWLINE,
     UNKNOWN,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.building.listing import Listing
+from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.vocabulary import END, START
 
 _TINY = 1e-30

@@ -28,7 +28,7 @@ _READINGS_SORTED_TOGETHER = 512
 _wanted_places: ContextVar[tuple[list[int], list[int]]] = ContextVar("wanted_places")
 
 
-class Reading(NamedTuple):
+class ModelInput(NamedTuple):
     """One input, and the token to score at each of some places in it."""
 
     inputs: list[int]
@@ -82,7 +82,7 @@ class _Runner:
         if (head := network.get_output_embeddings()) is not None:  # the widest layer runs only where it is wanted
             head.register_forward_pre_hook(lambda _, inputs: (inputs[0][_wanted_places.get()][None], *inputs[1:]))
 
-    def scores(self, readings: Iterable[Reading], threads: int | None) -> Iterator[Scores]:
+    def scores(self, readings: Iterable[ModelInput], threads: int | None) -> Iterator[Scores]:
         waiting = iter(readings)
         while some := list(islice(waiting, _READINGS_SORTED_TOGETHER)):
             order = sorted(range(len(some)), key=lambda index: len(some[index].inputs))
@@ -96,7 +96,7 @@ class _Runner:
                 answers.update(zip(batch, np.split(scores, ends[:-1]), strict=True))
             yield from (answers[index] for index in range(len(some)))
 
-    def logprobs(self, readings: Sequence[Reading], threads: int | None) -> torch.Tensor:
+    def logprobs(self, readings: Sequence[ModelInput], threads: int | None) -> torch.Tensor:
         """(places, vocabulary). Padding goes on the right, where it shifts no position."""
         tokens, mask = np.zeros((2, len(readings), max(len(reading.inputs) for reading in readings)), np.int64)
         for row, reading in enumerate(readings):
@@ -123,13 +123,13 @@ class TorchCausalModel(CausalModel):
 
     def _window_scores(self, windows: Iterable[Window], threads: int | None) -> Iterator[Scores]:
         readings = (
-            Reading(inputs, range(len(inputs) - len(targets), len(inputs)), targets) for inputs, targets in windows
+            ModelInput(inputs, range(len(inputs) - len(targets), len(inputs)), targets) for inputs, targets in windows
         )
         return self._runner.scores(readings, threads)
 
     def _predictor(self) -> Predictor:
         def predict(inputs: list[list[int]]) -> Array:
-            readings = [Reading(tokens, [len(tokens) - 1], []) for tokens in inputs]
+            readings = [ModelInput(tokens, [len(tokens) - 1], []) for tokens in inputs]
             return self._runner.logprobs(readings, self.threads).cpu().double().numpy()
 
         return predict
@@ -164,15 +164,15 @@ class MaskedModel(PretrainedModel):
         for _, tokens in texts:
             yield np.concatenate([np.empty(0), *islice(scores, len(tokens))])
 
-    def _maskings(self, history: list[int], tokens: list[int]) -> Iterator[Reading]:
+    def _maskings(self, history: list[int], tokens: list[int]) -> Iterator[ModelInput]:
         together = history + tokens
         return (self._masking(together, place) for place in range(len(history), len(together)))
 
-    def _masking(self, tokens: list[int], place: int) -> Reading:
+    def _masking(self, tokens: list[int], place: int) -> ModelInput:
         """In a long text, the window is centred on the masked token."""
         room = self.window - 2
         begin = max(min(place - room // 2, len(tokens) - room), 0)
         inputs = [self._opening_id, *tokens[begin : begin + room], self._closing_id]
         self._check_ids(inputs)
         inputs[place - begin + 1] = self._mask_id
-        return Reading(inputs, [place - begin + 1], [tokens[place]])
+        return ModelInput(inputs, [place - begin + 1], [tokens[place]])

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from rescorer.candidates.reading import EDITABLE, SHOUTED
-from rescorer.correction.first_pass import Proposals
-from rescorer.correction.results import Edit
 from rescorer.lexicon.tables import KNOWN, MISSPELLING, VALID
+from rescorer.spelling.first_pass import Proposals
+from rescorer.spelling.token_facts import EDITABLE, SHOUTED
+from rescorer.text.edits import Edit
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, MIXED
 
 FEWEST_USES, LEAST_RATIO = 3, 3  # of the usual form, and of its uses to those of the odd one

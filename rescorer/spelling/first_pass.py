@@ -6,13 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.candidates.propose import propose
-from rescorer.candidates.reading import SHOUTED, ModelFacts, Reader, Readings, empty_readings, read_tokens
-from rescorer.candidates.records import MERGED, MOST_WORDS, SOUNDED, SPLIT, Candidates, Effort
-from rescorer.candidates.screen import SAME_SOUND
-from rescorer.correction.features import FEATURES, describe
-from rescorer.correction.results import Edit
-from rescorer.correction.weighing import weigh
 from rescorer.kernels import Array, kernel
 from rescorer.lexicon.build import lexicon_for
 from rescorer.lexicon.context import english_context
@@ -23,8 +16,15 @@ from rescorer.lexicon.phones import phone_costs
 from rescorer.lexicon.tables import KNOWN
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.vocabulary import START
+from rescorer.spelling.candidates import propose
+from rescorer.spelling.features import FEATURES, describe
+from rescorer.spelling.posteriors import weigh
+from rescorer.spelling.records import MERGED, MOST_WORDS, SOUNDED, SPLIT, Candidates, Effort
+from rescorer.spelling.screen import SAME_SOUND
+from rescorer.spelling.token_facts import SHOUTED, ModelFacts, TokenFacts, WordModels, empty_facts, read_tokens
 from rescorer.text.casing import match_apostrophes, match_case
-from rescorer.text.tokens import FULL_STOP, Block
+from rescorer.text.edits import Edit
+from rescorer.text.tokens import FULL_STOP, TokenBatch
 
 KINDS = ("spelling", "real-word", "sound-alike", "apostrophe", "split", "merge")
 _SPELLING, _REAL_WORD, _SOUND_ALIKE, _APOSTROPHE, _SPLIT, _MERGE = range(len(KINDS))
@@ -52,8 +52,8 @@ class Proposals(NamedTuple):
     """The candidates of a block that are worth judging, in order of place."""
 
     texts: Sequence[str]
-    block: Block
-    readings: Readings
+    block: TokenBatch
+    readings: TokenFacts
     found: Candidates
     places: Array  # int64 (proposals, 4): text, start, end, index in `found`
     features: Array  # float32 (proposals, FEATURES)
@@ -78,14 +78,14 @@ class FirstPass:
         if not lexicon.is_english:
             self._context = context._replace(classes=context.classes[:0], topics=context.topics[:0])
         spelling, self._costs = lexicon.spelling, (edit_costs(), phone_costs())
-        self._reader = Reader(lexicon.alphabet, lexicon.rare, lexicon.spelling_ids, spelling.tables, sound_model())
+        self._reader = WordModels(lexicon.alphabet, lexicon.rare, lexicon.spelling_ids, spelling.tables, sound_model())
         number_id = int(max(model.word_ids(["two", "TWO"])))
         self._facts = ModelFacts(
             model.start_state, START, model.end_id, number_id, spelling.start_state, lexicon.is_english
         )
 
-    def run(self, texts: Sequence[str], block: Block, effort: Effort) -> Proposals:
-        words, model, readings = self.lexicon.tables, self.model.tables, empty_readings(block)
+    def run(self, texts: Sequence[str], block: TokenBatch, effort: Effort) -> Proposals:
+        words, model, readings = self.lexicon.tables, self.model.tables, empty_facts(block)
         most_uses = read_tokens(block, words, self._reader, model, self._facts, readings)
         found = propose(block.tokens, readings, words, self.lexicon.candidates, model, *self._costs, effort)
         if not len(found.records):

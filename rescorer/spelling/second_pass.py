@@ -5,13 +5,13 @@ from itertools import groupby
 
 import numpy as np
 
-from rescorer.correction.contrast import CONTRAST_FEATURES, Change, Question, contrast
-from rescorer.correction.features import FEATURES
-from rescorer.correction.first_pass import Proposals
-from rescorer.correction.judge import Judge, load_judge
-from rescorer.correction.verdicts import JUDGES_FILE, Verdicts, choose
+from rescorer.judging.network import Judge, load_judge
+from rescorer.judging.neural_gains import CONTRAST_FEATURES, Change, Question, contrast
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
+from rescorer.spelling.features import FEATURES
+from rescorer.spelling.first_pass import Proposals
+from rescorer.spelling.verdicts import JUDGES_FILE, Verdicts, choose
 
 SECOND_FEATURES = (
     *FEATURES,

@@ -11,7 +11,7 @@ import numba
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Row: TypeAlias = Any  # one record of a structured array
+Struct: TypeAlias = Any  # one record of a structured array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.archive import BUILT_IN
-from rescorer.correction.features import FEATURES
-from rescorer.correction.judge import Judge, load_judge
+from rescorer.judging.network import Judge, load_judge
 from rescorer.kernels import Array, kernel
+from rescorer.spelling.features import FEATURES
 
 JUDGES_FILE = BUILT_IN / "english.judges.bin"
 # A judge tells three outcomes apart. In the middle one, a wrong word gives way to another wrong word.

@@ -1,10 +1,10 @@
 """Candidates by sound, across word boundaries: one word for several, several for one, and boundaries moved."""
 
-from rescorer.candidates.reading import SUSPECT, Readings
-from rescorer.candidates.records import SOUNDED, Candidates, add_candidate
-from rescorer.candidates.spellings import joins_on
 from rescorer.kernels import Array, step
 from rescorer.lexicon.tables import CandidateTables, follow_sound
+from rescorer.spelling.records import SOUNDED, Candidates, add_candidate
+from rescorer.spelling.spellings import joins_on
+from rescorer.spelling.token_facts import SUSPECT, TokenFacts
 from rescorer.text.trie import ABSENT, ROOT
 
 LONGEST_SPAN = 4
@@ -16,7 +16,7 @@ _BEST_LIFT = -2.0
 def add_sound_alikes(
     index_of_sounds: CandidateTables,
     tokens: Array,
-    readings: Readings,
+    readings: TokenFacts,
     index: int,
     slack: float,
     found: Candidates,

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from rescorer.candidates.reading import AFTER_NUMBER, NAMED, Readings
-from rescorer.candidates.records import MOST_PER_TOKEN, NOT_YET, SOUNDED, Candidates, Effort, leeway
-from rescorer.kernels import Array, Row, step
+from rescorer.kernels import Array, Struct, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS, letter_distances
 from rescorer.lexicon.phones import phone_distance
 from rescorer.lexicon.tables import DIALECT, KNOWN, MEASURE, NEGATION, NUMBER, PROPOSED, VALID, WordTables
 from rescorer.lm.lookup import NgramTables, pair_logprob, prefetch_pair
+from rescorer.spelling.records import MOST_PER_TOKEN, NOT_YET, SOUNDED, Candidates, Effort, leeway
+from rescorer.spelling.token_facts import AFTER_NUMBER, NAMED, TokenFacts
 
 MOST_PHONES = 128
 EDIT_COST = 3.5  # of making any mistake at all; the tables say which
@@ -35,7 +35,7 @@ def screen(
     rules: Array,
     phone_costs: Array,
     tokens: Array,
-    readings: Readings,
+    readings: TokenFacts,
     effort: Effort,
     scratch: Scratch,
     found: Candidates,
@@ -94,19 +94,19 @@ def screen(
 
 
 @step
-def _homophone_slack(candidate: Row) -> float:
+def _homophone_slack(candidate: Struct) -> float:
     return _HOMOPHONE_SLACK if candidate["sound"] <= SAME_SOUND else 0.0
 
 
 @step
-def _cost(candidate: Row) -> float:
+def _cost(candidate: Struct) -> float:
     cheapest = min(candidate["slip"], candidate["spelling"], candidate["sound"] + _SOUND_PREMIUM)
     return EDIT_COST + max(cheapest - 0.5 * min(candidate["attested"], 2), 0.0)
 
 
 @step
 def _sound_distance(
-    lexicon: WordTables, costs: Array, readings: Readings, scratch: Scratch, candidate: Row, words: Array
+    lexicon: WordTables, costs: Array, readings: TokenFacts, scratch: Scratch, candidate: Struct, words: Array
 ) -> float:
     first, last = readings.records[candidate["first"]], readings.records[candidate["stop"] - 1]
     heard = readings.phones[first["phones"] : last["phones"] + last["phone_count"]]
@@ -129,7 +129,7 @@ def _sound_distance(
 
 @step
 def _compare_letters(
-    lexicon: WordTables, rules: Array, tokens: Array, letters: Array, scratch: Scratch, candidate: Row, words: Array
+    lexicon: WordTables, rules: Array, tokens: Array, letters: Array, scratch: Scratch, candidate: Struct, words: Array
 ) -> bool:
     """Fill in what the letters say. False if either side is too long."""
     typed, meant, typed_length, meant_length = scratch.typed, scratch.meant, 0, 0
@@ -170,7 +170,7 @@ def _compare_letters(
 
 
 @step
-def _is_harmless(lexicon: WordTables, records: Array, candidate: Row, words: Array) -> bool:
+def _is_harmless(lexicon: WordTables, records: Array, candidate: Struct, words: Array) -> bool:
     """Negations, numbers, units and dialect are not up for guessing."""
     before = after = marks = 0
     all_known = True

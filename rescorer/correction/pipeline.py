@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rescorer.candidates.records import FAST, THOROUGH
-from rescorer.correction.apostrophes import accent_edits
-from rescorer.correction.consistency import FEWEST_USES, consistency_edits
-from rescorer.correction.features import FEATURES
-from rescorer.correction.first_pass import KINDS, FirstPass, Proposals, Wording
-from rescorer.correction.results import Correction, Edit, apply_edits, overlap
-from rescorer.correction.verdicts import Verdicts, choose, first_judge, recogniser_shift
+from rescorer.correction.results import Correction
 from rescorer.errors import InputError
-from rescorer.glossary.drugs import drug_of
 from rescorer.kernels import Array
+from rescorer.lexicon.drugs import drug_of
 from rescorer.lm.ngram import NgramModel
-from rescorer.text.tokens import Block, protect, tokenize
+from rescorer.spelling.apostrophes import accent_edits
+from rescorer.spelling.consistency import FEWEST_USES, consistency_edits
+from rescorer.spelling.features import FEATURES
+from rescorer.spelling.first_pass import KINDS, FirstPass, Proposals, Wording
+from rescorer.spelling.records import FAST, THOROUGH
+from rescorer.spelling.verdicts import Verdicts, choose, first_judge, recogniser_shift
+from rescorer.text.edits import Edit, apply_edits, overlap
+from rescorer.text.tokens import TokenBatch, protect, tokenize
 from rescorer.weights import Weights
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class BlockCorrector:
             raise InputError(f"correction has no weight called {min(strange)!r}; it has {', '.join(TUNABLE)}")
         self._tuned = np.array(list(values.values())) if self.weights else None
 
-    def judge(self, texts: Sequence[str], block: Block, hints: Hints | None = None) -> Judged:
+    def judge(self, texts: Sequence[str], block: TokenBatch, hints: Hints | None = None) -> Judged:
         proposals = self.first_pass.run(texts, block, FAST if self.neural is None else THOROUGH)
         if not len(proposals.places):
             return Judged(proposals, _NO_VERDICTS, None)
@@ -90,7 +91,7 @@ class BlockCorrector:
             proposals.features[:, FEATURES.index(self.source)] = 1
         verdicts, gains = Verdicts.of(first_judge().logits(proposals.features)), None
         if self.neural is not None:
-            from rescorer.correction.second_pass import SecondPass
+            from rescorer.spelling.second_pass import SecondPass
 
             second = SecondPass(self.neural, proposals, verdicts, self.threads)
             verdicts, gains = second.verdicts(), second.contrasts[:, 0]
@@ -122,14 +123,14 @@ class BlockCorrector:
     def _add_terms(
         self,
         texts: Sequence[str],
-        block: Block,
+        block: TokenBatch,
         glossary: "Glossary",
         hints: Hints | None,
         made: dict[int, list[Edit]],
         passed: dict[int, list[Edit]],
     ) -> None:
         """Glossary edits come first, and neither they nor the terms that are right already can be edited again."""
-        from rescorer.glossary.stage import find_terms
+        from rescorer.glossary.propose import find_terms
 
         confidences = [hints.confidences or None] if hints else None
         for number, findings in find_terms(

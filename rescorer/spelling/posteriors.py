@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rescorer.candidates.records import MOST_WORDS, Candidates
 from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lattice.search import ARC, Settings, arc_posteriors, unfold
 from rescorer.lm.lookup import NgramTables
+from rescorer.spelling.records import MOST_WORDS, Candidates
 from rescorer.text.tokens import FULL_STOP
 
 _BEAM, _WIDTH = 24.0, 16

@@ -14,7 +14,7 @@ NEWLINE = 10
 _TRIES_PER_TEXT = 4  # other alignments of a text already found use up tries
 
 
-class Readings(NamedTuple):
+class DecodedTexts(NamedTuple):
     text: Array  # uint8: each text and a newline
     acoustic: Array  # float64 by text
     first_word: Array  # int64 by text: its first row in `frames`
@@ -22,7 +22,7 @@ class Readings(NamedTuple):
 
 
 @kernel
-def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: int, margin: float) -> Readings:
+def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: int, margin: float) -> DecodedTexts:
     """Up to `count` different texts within `margin` of the best, best first.
 
     Each is walked from its end. Every detour on the way starts another text, which shares what has been walked.
@@ -82,7 +82,7 @@ def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, coun
                     times[words, 0], words, is_open = frame, words + 1, True
                 text[size], size, times[words - 1, 1] = pieces.written[byte], size + 1, stop
         text[size], size = NEWLINE, size + 1
-    return Readings(text[:size], acoustic[:found], first_word, times[:words])
+    return DecodedTexts(text[:size], acoustic[:found], first_word, times[:words])
 
 
 @step

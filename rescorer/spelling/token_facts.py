@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Row, fixed_kernel, step
+from rescorer.kernels import Array, Struct, fixed_kernel, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS
 from rescorer.lexicon.letter_to_sound import SCRATCH_SIZE, SoundModel, pronounce
 from rescorer.lexicon.lexicon import rare_listing, spelling_logprob
@@ -21,7 +21,7 @@ from rescorer.lexicon.tables import (
     fingerprint,
 )
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob, prefetch_pair
-from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, MIXED, PROTECTED, UPPER, Block
+from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, MIXED, PROTECTED, UPPER, TokenBatch
 from rescorer.text.trie import ABSENT, ROOT, child, find
 
 # A reading's marks.
@@ -36,7 +36,7 @@ CASED = 64  # in a text that has both cases
 UNKNOWN_WORD_LOGPROB = -7.0  # of any word that the model lacks; its spelling costs extra
 _UNLISTED_WORD_COST = 2.0
 
-READING = np.dtype(
+TOKEN_FACT = np.dtype(
     [
         ("history", "i8"),  # the model's state before the token
         ("key", "i8"),  # equal for equal spellings within one text
@@ -74,7 +74,7 @@ class ModelFacts(NamedTuple):
     is_english: bool
 
 
-class Reader(NamedTuple):
+class WordModels(NamedTuple):
     alphabet: Array
     rare: Array
     spelling_ids: Array
@@ -82,24 +82,29 @@ class Reader(NamedTuple):
     sounds: SoundModel
 
 
-class Readings(NamedTuple):
-    records: Array  # READING, one for each token
+class TokenFacts(NamedTuple):
+    records: Array  # TOKEN_FACT, one for each token
     letters: Array  # uint8: the letter code of each character of the block
     phones: Array  # uint8
     counts: Array  # int64 (slots, 2): a hash table of keys, and how often each occurs
 
 
-def empty_readings(block: Block) -> Readings:
+def empty_facts(block: TokenBatch) -> TokenFacts:
     """Room for `read_tokens` to fill."""
     tokens, characters = len(block.tokens), len(block.characters)
     counts = np.zeros((2 << tokens.bit_length(), 2), np.int64)
     phones = np.empty(2 * characters + 16 * tokens, np.uint8)
-    return Readings(np.zeros(tokens, READING), np.empty(characters, np.uint8), phones, counts)
+    return TokenFacts(np.zeros(tokens, TOKEN_FACT), np.empty(characters, np.uint8), phones, counts)
 
 
 @fixed_kernel
 def read_tokens(
-    block: Block, lexicon: WordTables, reader: Reader, model: NgramTables, facts: ModelFacts, readings: Readings
+    block: TokenBatch,
+    lexicon: WordTables,
+    reader: WordModels,
+    model: NgramTables,
+    facts: ModelFacts,
+    readings: TokenFacts,
 ) -> int:
     """Fill in `readings`. Returns the most times that one text uses a word that is not ordinary."""
     tokens, records, letters = block.tokens, readings.records, readings.letters
@@ -153,12 +158,12 @@ def key_slot(counts: Array, key: int) -> int:
 @step
 def _identify(
     lexicon: WordTables,
-    reader: Reader,
+    reader: WordModels,
     model: NgramTables,
     facts: ModelFacts,
     letters: Array,
-    token: Row,
-    record: Row,
+    token: Struct,
+    record: Struct,
 ) -> None:
     start, end = token["start"], token["end"]
     record["word"], record["level"], record["unigram"] = ABSENT, UNLISTED, -20.0
@@ -282,14 +287,14 @@ def _freedom(characters: Array, tokens: Array, records: Array, index: int, first
 
 
 @step
-def _breaks_off(characters: Array, token: Row, highest_blank: int) -> bool:
+def _breaks_off(characters: Array, token: Struct, highest_blank: int) -> bool:
     """Whether a hyphen and a blank follow, as in a stammer or a word divided between lines (blanks up to 13)."""
     end = token["end"]
     return bool(end + 1 < len(characters) and characters[end] == 45 and characters[end + 1] <= highest_blank)
 
 
 @step
-def _is_name(record: Row, opens_sentence: bool) -> bool:
+def _is_name(record: Struct, opens_sentence: bool) -> bool:
     """Of a word with a capital."""
     if opens_sentence:
         return bool(record["flags"] & (NAME | VALID) == NAME)

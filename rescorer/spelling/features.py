@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from rescorer.candidates.reading import CASED, SHOUTED, UNCODED, Readings, key_slot, word_key
-from rescorer.candidates.records import MOST_PER_TOKEN, Candidates, leeway
-from rescorer.candidates.screen import SAME_SOUND
-from rescorer.correction.surroundings import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, describe_topic
-from rescorer.kernels import Array, Row, fixed_kernel, step
+from rescorer.kernels import Array, Struct, fixed_kernel, step
 from rescorer.lexicon.context import ContextTables
 from rescorer.lexicon.tables import ABBREVIATION, DIALECT, FOREIGN, KNOWN, MISSPELLING, NAME, VALID, WordTables
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob
-from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION, UPPER, Block
+from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, describe_topic
+from rescorer.spelling.records import MOST_PER_TOKEN, Candidates, leeway
+from rescorer.spelling.screen import SAME_SOUND
+from rescorer.spelling.token_facts import CASED, SHOUTED, UNCODED, TokenFacts, key_slot, word_key
+from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION, UPPER, TokenBatch
 
 _EDIT = "odds posterior margin cost slip spelling sound same_sound attested apostrophe tokens words"
 _ORIGINS = "searched neighbouring split merged sounded"
@@ -42,8 +42,8 @@ _NEAR, _FAR = 8, 60
 
 @fixed_kernel
 def describe(
-    block: Block,
-    readings: Readings,
+    block: TokenBatch,
+    readings: TokenFacts,
     lexicon: WordTables,
     context: ContextTables,
     model: NgramTables,
@@ -93,13 +93,13 @@ def describe(
 
 
 @step
-def _is_worthy(candidate: Row, lowest_odds: float) -> bool:
+def _is_worthy(candidate: Struct, lowest_odds: float) -> bool:
     lowest = -leeway(candidate, -lowest_odds)
     return bool(candidate["odds"] >= lowest and candidate["posterior"] >= lowest - 1)
 
 
 @step
-def _rarest(records: Array, words: Array, candidate: Row, ids: Array) -> tuple[int, int]:
+def _rarest(records: Array, words: Array, candidate: Struct, ids: Array) -> tuple[int, int]:
     """The rarest token that a candidate replaces, and the rarest word that it brings."""
     token, word = candidate["first"] + 0, ids[0] + 0
     for index in range(candidate["first"] + 1, candidate["stop"]):
@@ -156,7 +156,7 @@ def _describe_edit(row: Array, candidates: Array, index: int) -> int:
 
 @step
 def _describe_fit(
-    row: Array, at: int, tokens: Array, records: Array, words: Array, model: NgramTables, candidate: Row, ids: Array
+    row: Array, at: int, tokens: Array, records: Array, words: Array, model: NgramTables, candidate: Struct, ids: Array
 ) -> int:
     """How the n-gram model takes this edit alone."""
     first, last = records[candidate["first"]], records[candidate["stop"] - 1]
@@ -195,9 +195,9 @@ def _describe_words(
     at: int,
     text: int,
     tokens: Array,
-    readings: Readings,
+    readings: TokenFacts,
     lexicon: WordTables,
-    candidate: Row,
+    candidate: Struct,
     ids: Array,
     rarest: int,
     chosen: int,
@@ -251,7 +251,7 @@ def _describe_place(
     tokens: Array,
     records: Array,
     stays: Array,
-    candidate: Row,
+    candidate: Struct,
     text_first: int,
     text_stop: int,
 ) -> int:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rescorer.glossary.drugs import drug_of
 from rescorer.glossary.terms import Term
 from rescorer.glossary.words import LONGEST_ACRONYM
+from rescorer.lexicon.drugs import drug_of
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import ABBREVIATION, KNOWN, NAME, PROPOSED, VALID
 
@@ -20,7 +20,7 @@ _COMPANY_FORMS = frozenset(("co", "corp", "inc", "ltd", "dr", "mr", "mrs", "st")
 _LINKING = frozenset(("a", "an", "and", "de", "for", "in", "of", "on", "the", "to"))
 
 
-class Entry(NamedTuple):
+class TermEntry(NamedTuple):
     """`written` goes into the text. The case of a term from a list in capitals is only `guessed`."""
 
     written: str
@@ -29,21 +29,21 @@ class Entry(NamedTuple):
     is_part: bool = False
 
 
-def entries_of(terms: Sequence[Term]) -> list[Entry]:
+def entries_of(terms: Sequence[Term]) -> list[TermEntry]:
     """The terms; "Name (NM)" as two; and the words of longer terms that are in no dictionary, such as surnames."""
     entries = []
     for term in terms:
         aside = _ASIDE.fullmatch(term.text) if term.text[-1] == ")" else None
-        entries.append(Entry(aside[1] if aside else term.text, term))
+        entries.append(TermEntry(aside[1] if aside else term.text, term))
         if aside:
-            entries.append(Entry(aside[2], Term(aside[2])))
+            entries.append(TermEntry(aside[2], Term(aside[2])))
     in_capitals = sum(entry.written.isupper() for entry in entries) > MOSTLY * len(entries)
     longer = [entry.written for entry in entries if in_capitals or " " in entry.written]
     words = list(dict.fromkeys(_WORD.findall(" ".join(longer).lower())))
     kinds = dict(zip(words, english_lexicon().flags(words).tolist(), strict=True)) if words else {}
     if in_capitals:
         entries = [
-            Entry(_without_shouting(entry.written, kinds), entry.term, guessed=True)
+            TermEntry(_without_shouting(entry.written, kinds), entry.term, guessed=True)
             if entry.written.isupper()
             else entry
             for entry in entries
@@ -54,7 +54,7 @@ def entries_of(terms: Sequence[Term]) -> list[Entry]:
             key = word.lower()
             if len(word) >= SHORTEST_PART and word.isalpha() and key not in taken and not kinds.get(key, 0) & KNOWN:
                 taken.add(key)
-                entries.append(Entry(word, Term(word), entry.guessed, is_part=True))
+                entries.append(TermEntry(word, Term(word), entry.guessed, is_part=True))
     return entries
 
 

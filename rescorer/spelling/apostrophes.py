@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rescorer.correction.results import Edit
 from rescorer.text.casing import match_apostrophes
-from rescorer.text.tokens import CODE, PROTECTED, Block
+from rescorer.text.edits import Edit
+from rescorer.text.tokens import CODE, PROTECTED, TokenBatch
 
 _CONTRACTION = re.compile(r"[A-Za-z]+[`´](?:s|t|d|m|ll|re|ve)", re.IGNORECASE)
 _CONFIDENCE = 0.99
 
 
-def accent_edits(texts: Sequence[str], block: Block) -> Iterator[tuple[int, Edit]]:
+def accent_edits(texts: Sequence[str], block: TokenBatch) -> Iterator[tuple[int, Edit]]:
     """(text number, edit) for each contraction or possessive with an accent in it."""
     for number, text in enumerate(texts):
         if "`" in text or "´" in text:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from rescorer.correction.results import Edit, apply_edits
 from rescorer.errors import InputError
 from rescorer.formats.blocks import Block, Verbatim, edit_records
 from rescorer.formats.records import Record, free_names, parse_records, to_json
-from rescorer.text.delimited import Row, Table, parse_table, quote_cell
+from rescorer.tables import Row, Table, parse_table, quote_cell
+from rescorer.text.edits import Edit, apply_edits
 
 DEFAULT_COLUMN = "text"
 RESULT_COLUMNS = ("corrected", "edits")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rescorer.candidates.reading import EDITABLE, NAMED, SUSPECT
-from rescorer.candidates.records import MERGED, MOST_WORDS, SPLIT, Candidates, Effort, add_candidate
 from rescorer.kernels import Array, step
+from rescorer.kernels.intrinsics import prefetch
 from rescorer.lexicon.edit_costs import MAX_LETTERS, UNIT, symbol
 from rescorer.lexicon.tables import NO_FLOOR, PROPOSED, WordTables
-from rescorer.lm.intrinsics import prefetch
+from rescorer.spelling.records import MERGED, MOST_WORDS, SPLIT, Candidates, Effort, add_candidate
+from rescorer.spelling.token_facts import EDITABLE, NAMED, SUSPECT
 from rescorer.text.tokens import SPACE
 from rescorer.text.trie import ABSENT, ROOT, child, descend, find
 

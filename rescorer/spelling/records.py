@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Row, step
+from rescorer.kernels import Array, Struct, step
 
 # Where a candidate came from.
 SEARCHED, NEIGHBOURING, SPLIT, MERGED, SOUNDED = range(5)
@@ -58,7 +58,7 @@ COINCIDENCE_SOUND, COINCIDENCE_SLACK = 2.5, 0.6
 
 
 @step
-def leeway(candidate: Row, slack: float) -> float:
+def leeway(candidate: Struct, slack: float) -> float:
     """`slack`, widened for a candidate that may be a coincidence of sounds."""
     fewer_words = candidate["stop"] - candidate["first"] > candidate["word_count"]
     return slack * (1 + COINCIDENCE_SLACK) if fewer_words and candidate["sound"] <= COINCIDENCE_SOUND else slack

@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from rescorer.candidates.reading import EDITABLE, NAMED, SHOUTED, SUSPECT, Readings
-from rescorer.candidates.records import (
+from rescorer.kernels import Array, fixed_kernel, step
+from rescorer.kernels.intrinsics import prefetch
+from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, MAX_LETTERS, UNIT, EditCosts
+from rescorer.lexicon.tables import KNOWN, CandidateTables, WordTables
+from rescorer.lm.lookup import NgramTables
+from rescorer.spelling.records import (
     CANDIDATE,
     MERGED,
     MOST_PER_TOKEN,
@@ -15,14 +19,10 @@ from rescorer.candidates.records import (
     Effort,
     add_candidate,
 )
-from rescorer.candidates.screen import MOST_PHONES, Scratch, screen
-from rescorer.candidates.sounds import add_sound_alikes
-from rescorer.candidates.spellings import MOST_SPELLINGS, STACK_SIZE, add_merges, add_splits, joins_on, near_spellings
-from rescorer.kernels import Array, fixed_kernel, step
-from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, MAX_LETTERS, UNIT, EditCosts
-from rescorer.lexicon.tables import KNOWN, CandidateTables, WordTables
-from rescorer.lm.intrinsics import prefetch
-from rescorer.lm.lookup import NgramTables
+from rescorer.spelling.screen import MOST_PHONES, Scratch, screen
+from rescorer.spelling.sounds import add_sound_alikes
+from rescorer.spelling.spellings import MOST_SPELLINGS, STACK_SIZE, add_merges, add_splits, joins_on, near_spellings
+from rescorer.spelling.token_facts import EDITABLE, NAMED, SHOUTED, SUSPECT, TokenFacts
 from rescorer.text.tokens import CAPITAL, FULL_STOP
 from rescorer.text.trie import ABSENT
 
@@ -32,7 +32,7 @@ _BEST_FIT = 3.5  # about the most by which a replacement's `_fit` exceeds the co
 
 def propose(
     tokens: Array,
-    readings: Readings,
+    readings: TokenFacts,
     lexicon: WordTables,
     tables: CandidateTables,
     model: NgramTables,
@@ -49,7 +49,7 @@ def propose(
 @fixed_kernel
 def _propose(
     tokens: Array,
-    readings: Readings,
+    readings: TokenFacts,
     lexicon: WordTables,
     tables: CandidateTables,
     model: NgramTables,

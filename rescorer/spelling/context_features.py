@@ -1,7 +1,6 @@
 """How a candidate suits the grammar and the topic of its sentence."""
 
-from rescorer.candidates.reading import SHOUTED
-from rescorer.kernels import Array, Row, step
+from rescorer.kernels import Array, Struct, step
 from rescorer.lexicon.context import (
     CLASS_COUNT,
     CODE_CLASS,
@@ -15,6 +14,7 @@ from rescorer.lexicon.context import (
     ContextTables,
 )
 from rescorer.lm.lookup import advance
+from rescorer.spelling.token_facts import SHOUTED
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION
 
 GRAMMAR_FEATURES = ("grammar_gain", "old_grammar", "new_grammar", "same_class")
@@ -24,7 +24,7 @@ _START, _END = CLASS_COUNT, CLASS_COUNT + 1
 
 
 @step
-def token_class(classes: Array, token: Row, record: Row) -> int:
+def token_class(classes: Array, token: Struct, record: Struct) -> int:
     if token["flags"] & (DIGITS | CODE):
         return NUMBER_CLASS if token["flags"] & DIGITS else CODE_CLASS
     named = token["flags"] & CAPITAL and not record["marks"] & SHOUTED
@@ -34,7 +34,7 @@ def token_class(classes: Array, token: Row, record: Row) -> int:
 
 
 @step
-def gap_class(token: Row) -> int:
+def gap_class(token: Struct) -> int:
     """The class of what stands before a token, or -1."""
     return PUNCTUATION_CLASS if token["gap"] == PUNCTUATION else HYPHEN_CLASS if token["gap"] == HYPHEN else -1
 
@@ -51,7 +51,7 @@ def describe_grammar(
     context: ContextTables,
     tokens: Array,
     records: Array,
-    candidate: Row,
+    candidate: Struct,
     words: Array,
     steps: Array,
 ) -> int:
@@ -90,7 +90,7 @@ def describe_grammar(
 
 @step
 def describe_topic(
-    row: Array, at: int, topics: Array, records: Array, candidate: Row, word: int, first: int, stop: int
+    row: Array, at: int, topics: Array, records: Array, candidate: Struct, word: int, first: int, stop: int
 ) -> int:
     """Whether `word` has a topic, its likeness to the closest word around the candidate, and to all of them."""
     closest, total, count, topical = 0.0, 0.0, 0, _has_topic(topics, word)

@@ -5,12 +5,12 @@ import re
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from rescorer.glossary.drugs import drug_of
 from rescorer.glossary.index import MISHEARD, WRITTEN
-from rescorer.glossary.scan import Place, Scan
+from rescorer.glossary.scan import Match, Scan
 from rescorer.glossary.search import BY_SOUND, SAME_WORDS
 from rescorer.glossary.spoken import NUMBER_WORDS
 from rescorer.kernels import Array
+from rescorer.lexicon.drugs import drug_of
 from rescorer.lexicon.tables import ABBREVIATION, MEASURE, NEGATION, VALID
 from rescorer.text.casing import match_apostrophes
 from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, PROTECTED
@@ -26,7 +26,7 @@ _TITLES = frozenset(("mr", "mrs", "ms", "dr", "mister", "miss", "missus", "docto
 _NEARBY = 200
 
 
-def replacement_for(scan: Scan, place: Place) -> str | None:
+def replacement_for(scan: Scan, place: Match) -> str | None:
     """The term as it should replace a match, or None if it must not."""
     text, written = scan.texts[place.text], scan.index.entries[place.entry].written
     original = text[place.start : place.end]
@@ -42,7 +42,7 @@ def replacement_for(scan: Scan, place: Place) -> str | None:
     return replacement[0].upper() + replacement[1:] if opens_sentence and written.split()[0].islower() else replacement
 
 
-def restyled(scan: Scan, place: Place) -> str | None:
+def restyled(scan: Scan, place: Match) -> str | None:
     """A term that stands word for word, with the glossary's capitals, accents and hyphens; None if it is fine."""
     entry, original = scan.index.entries[place.entry], scan.texts[place.text][place.start : place.end]
     if original == entry.written or (entry.guessed and not (entry.written.isupper() and original.islower())):
@@ -76,7 +76,7 @@ def may_be_unmistakable(scan: Scan, matches: Array) -> Array:
     return passed
 
 
-def is_unmistakable(scan: Scan, place: Place) -> bool:
+def is_unmistakable(scan: Scan, place: Match) -> bool:
     """Whether a match is exactly a form of its term, and could not be everyday words."""
     if place.how == BY_SOUND:
         return False
@@ -92,7 +92,7 @@ def is_unmistakable(scan: Scan, place: Place) -> bool:
     return letters > 1 or _DIGIT.search(original) is not None
 
 
-def _in_place(scan: Scan, place: Place, written: str) -> str:
+def _in_place(scan: Scan, place: Match, written: str) -> str:
     """The term with the ending that was heard, and with the text's kind of apostrophe."""
     text = scan.texts[place.text]
     ending = text[place.end - place.suffix : place.end].lower() if place.suffix else ""
@@ -101,7 +101,7 @@ def _in_place(scan: Scan, place: Place, written: str) -> str:
     return written + ending
 
 
-def _is_editable(scan: Scan, place: Place) -> bool:
+def _is_editable(scan: Scan, place: Match) -> bool:
     """Symbols or digits mark a token as code, but "KX9" and "P&L" are prose if nothing else clings to them."""
     text, flags = scan.texts[place.text], scan.heard.facts["flags"][place.first : place.stop].tolist()
     if any(flag & PROTECTED for flag in flags) or "\n" in text[place.start : place.end]:
@@ -111,14 +111,14 @@ def _is_editable(scan: Scan, place: Place) -> bool:
     return not flags[-1] & CODE or _PROSE_AFTER.match(text, place.end) is not None
 
 
-def _keeps_standing_terms(scan: Scan, place: Place) -> bool:
+def _keeps_standing_terms(scan: Scan, place: Match) -> bool:
     """A term that is right may only become part of a longer one."""
     inside, keys = scan.standing_within(place), scan.index.keys
     own = keys[place.entry]
     return inside is not None and all(keys[entry] != own and keys[entry] in own for entry in inside)
 
 
-def _changes_meaning(scan: Scan, place: Place, original: str) -> bool:
+def _changes_meaning(scan: Scan, place: Match, original: str) -> bool:
     """Whether the edit would touch a number, a unit, a negation or a title."""
     index, kinds = scan.index, scan.heard.facts["kind"][place.first : place.stop].tolist()
     written, words = index.entries[place.entry].written, _WORD.findall(original.lower())
@@ -143,7 +143,7 @@ def _changes_meaning(scan: Scan, place: Place, original: str) -> bool:
     return any(kind & NEGATION and word not in own for kind, word in zip(kinds, words, strict=False))
 
 
-def _adds_plural(scan: Scan, place: Place, original: str) -> bool:
+def _adds_plural(scan: Scan, place: Match, original: str) -> bool:
     """Whether the term is a dictionary's plural, and its singular or its possessive was heard."""
     forms, written = scan.index.forms, scan.index.entries[place.entry].written.lower()
     heard = "".join(_WORD.findall(original.lower().replace("’", "'"))).removesuffix("'s")
@@ -153,7 +153,7 @@ def _adds_plural(scan: Scan, place: Place, original: str) -> bool:
     return all(kind & VALID for kind in kinds)
 
 
-def _swaps_drugs(scan: Scan, place: Place, original: str) -> bool:
+def _swaps_drugs(scan: Scan, place: Match, original: str) -> bool:
     """Whether a drug's name would give way to anything but another spelling of itself."""
     own = _WORD.findall(scan.index.entries[place.entry].written.lower())
     facts = scan.heard.facts[place.first : place.stop]

@@ -5,12 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import compress, count
 
-from rescorer.formats.timed.words import Patch, Replacement
+from rescorer.text.edits import Patch, Replacement
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
-class Mirror:
+class OffsetMap:
     """Matches the letters and digits of `text` with those of `copy`."""
 
     def __init__(self, text: str, copy: str) -> None:

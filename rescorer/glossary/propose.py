@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rescorer.correction.contrast import contrast
-from rescorer.correction.results import Edit
 from rescorer.glossary.index import Index
 from rescorer.glossary.judging import SURE, Ask, Proposal, add_second_opinion, contrasts, judge, judged_matches
-from rescorer.glossary.scan import Place, Scan
-from rescorer.glossary.writing import is_unmistakable, replacement_for, restyled
+from rescorer.glossary.replacement import is_unmistakable, replacement_for, restyled
+from rescorer.glossary.scan import Match, Scan
+from rescorer.judging.neural_gains import contrast
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
-from rescorer.text.tokens import Block, tokenize
+from rescorer.text.edits import Edit
+from rescorer.text.tokens import TokenBatch, tokenize
 
 if TYPE_CHECKING:
     from rescorer.glossary.glossary import Glossary
@@ -40,7 +40,7 @@ class Findings(NamedTuple):
 
 def find_terms(
     texts: Sequence[str],
-    block: Block,
+    block: TokenBatch,
     glossary: "Glossary",
     neural: LanguageModel | None = None,
     source: str | None = None,
@@ -82,9 +82,9 @@ def exact_terms(texts: Sequence[str], index: Index) -> list[list[tuple[int, int,
     return terms
 
 
-def _standing_terms(scan: Scan, *, everyday_too: bool) -> list[tuple[Place, str | None]]:
+def _standing_terms(scan: Scan, *, everyday_too: bool) -> list[tuple[Match, str | None]]:
     """Each outermost term that is there word for word, and how the glossary would write it otherwise."""
-    found: dict[int, tuple[Place, str | None]] = {}
+    found: dict[int, tuple[Match, str | None]] = {}
     for place in scan.places(scan.outermost_standing()):
         place = (place.entry in scan.index.symbolic and scan.with_symbols(place)) or place
         replacement = restyled(scan, place) if everyday_too or not scan.index.ordinary[place.entry] else None

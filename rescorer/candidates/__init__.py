@@ -1,1 +1,0 @@
-"""Edits that might repair a text."""

@@ -1,0 +1,1 @@
+"""Proposing edits by spelling and by sound."""

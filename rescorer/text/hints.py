@@ -1,0 +1,70 @@
+"""What a reader or a caller knows about one text, beyond its characters."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+from rescorer.text.edits import Edit
+
+Spans: TypeAlias = Sequence[tuple[int, int]]
+Confidences: TypeAlias = Sequence[tuple[int, int, float]]  # start, end, the recogniser's probability
+
+
+class Alternative(NamedTuple):
+    """Another reading of `text[start:end]` that the recogniser offered, with its probability if it gave one."""
+
+    start: int
+    end: int
+    replacement: str
+    probability: float | None = None
+
+
+class Markup(NamedTuple):
+    """The spans of a text that are not prose. Each span of `code` is read as one word, and `tags` are not read."""
+
+    code: Spans = ()
+    tags: Spans = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """Offsets count from the start of the text."""
+
+    source: str | None = None  # "typed" or "speech"; the corrector's own setting comes first
+    confidences: Confidences = ()
+    alternatives: Sequence[Alternative] = ()
+    protected: Spans = ()  # read as words, but never edited
+    markup: Markup | None = None  # None if nobody has parsed the text
+    context: str = ""  # what came before
+    can_hold: Callable[[Edit], bool] | None = None  # whether the file's format allows an edit
+
+    def sorted(self) -> "Hints":
+        return replace(self, confidences=sorted(self.confidences), alternatives=sorted(self.alternatives))
+
+    def within(self, begin: int, stop: int) -> "Hints":
+        """Of sorted hints, those for one part of the text, counted from its start."""
+
+        def cut(spans: Spans) -> Spans:
+            touching = (span for span in spans if span[0] < stop and span[1] > begin)
+            return [(max(start - begin, 0), min(end, stop) - begin) for start, end in touching]
+
+        def can_hold(edit: Edit) -> bool:
+            return self.can_hold is None or self.can_hold(replace(edit, start=edit.start + begin, end=edit.end + begin))
+
+        words = self.confidences[bisect_left(self.confidences, (begin,)) : bisect_left(self.confidences, (stop,))]
+        others = self.alternatives[bisect_left(self.alternatives, (begin,)) : bisect_left(self.alternatives, (stop,))]
+        return Hints(
+            source=self.source,
+            confidences=[(start - begin, end - begin, sure) for start, end, sure in words],
+            alternatives=[
+                one._replace(start=one.start - begin, end=one.end - begin) for one in others if one.end <= stop
+            ],
+            protected=cut(self.protected),
+            markup=self.markup and Markup(cut(self.markup.code), cut(self.markup.tags)),
+            context="" if begin else self.context,
+            can_hold=self.can_hold and can_hold,
+        )
+
+
+NO_HINTS = Hints()
