@@ -3,10 +3,12 @@
 import gzip
 import os
 import shutil
+import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import IO, TypeAlias, cast
@@ -19,9 +21,13 @@ STANDARD_STREAM = "-"
 BYTE_ORDER_MARK = "\ufeff"
 MAX_LINE_CHARACTERS = 100_000_000
 
+_STANDARD_INPUT_NAME = "<stdin>"
+_MOST_LINKS_FOLLOWED = 40
+_OWNER_ONLY, _SHARED = 0o600, 0o666  # modes of a new file, before the umask
+
 
 def display_name(path: PathArg) -> str:
-    return "<stdin>" if path == STANDARD_STREAM else os.fspath(path)
+    return _STANDARD_INPUT_NAME if path == STANDARD_STREAM else os.fspath(path)
 
 
 @contextmanager
@@ -73,34 +79,90 @@ def read_lines(
 
 
 @contextmanager
-def open_output(path: PathArg) -> Iterator[IO[bytes]]:
-    """A file that takes its name only once it is whole, gzipped if named `.gz`; "-" is standard output."""
+def open_output(path: PathArg, *, sources: Iterable[PathArg] = ()) -> Iterator[IO[bytes]]:
+    """A file that takes its name only once it is whole, gzipped if named `.gz`; "-" is standard output.
+
+    A file that is replaced keeps its owner, group and mode, or is refused. Whoever may not read one of the `sources`,
+    whose text the output repeats, may not read the output either.
+    """
     if path == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
     named = Path(path).expanduser()
-    if named.exists() and not named.is_file() and not named.is_dir():  # a device or a pipe must not be replaced
-        with named.open("wb") as stream:
-            yield stream
-        return
-    target = named.resolve()
-    if target.is_dir():
-        raise InputError.at(path, None, "is a folder; name a file")
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    with ExitStack() as stack:
+        stream: IO[bytes]
+        if (descriptor := _descriptor_named(named)) is not None:  # /dev/stdout goes on where the shell left off
+            stream = stack.enter_context(open(descriptor, "wb", closefd=False))
+        elif named.is_dir():
+            raise InputError.at(path, None, "is a folder; name a file")
+        elif named.exists() and not named.is_file():  # a device or a pipe must not be replaced
+            stream = stack.enter_context(named.open("wb"))
+        else:
+            stream = stack.enter_context(_replacement(path, sources))
+        if named.suffix.lower() == ".gz":
+            stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0)))
+        yield stream
+
+
+def _descriptor_named(path: Path) -> int | None:
+    for _ in range(_MOST_LINKS_FOLLOWED):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd") and path.exists():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+@contextmanager
+def _replacement(path: PathArg, sources: Iterable[PathArg]) -> Iterator[IO[bytes]]:
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    private = list(filter(None, map(_status_if_private, sources)))
+    mode = _OWNER_ONLY if target.exists() or any(not source.st_mode & stat.S_IRGRP for source in private) else _SHARED
     try:
-        stream = draft.open("xb")
+        stream = open(draft, "xb", opener=partial(os.open, mode=mode & ~stat.S_IRWXO if private else mode))  # noqa: SIM115
     except OSError as error:
         raise InputError.at(path, None, f"cannot be written ({error.strerror})") from None
     try:
         with stream:
             if target.exists():
-                shutil.copymode(target, draft)
-            if named.suffix.lower() == ".gz":
-                with gzip.GzipFile("", "wb", 6, stream, mtime=0) as zipped:
-                    yield cast(IO[bytes], zipped)
-            else:
-                yield stream
+                _inherit(draft, target, path)
+            for source in private:
+                _narrow(draft, source)
+            yield stream
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _inherit(draft: Path, target: Path, name: PathArg) -> None:
+    """Give the draft all that the old file has but its content."""
+    old, new = target.stat(), draft.stat()
+    if not (old.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(target, os.W_OK)):
+        raise InputError.at(name, None, "is write-protected; allow writing, or name another file")
+    if old.st_nlink > 1:
+        raise InputError.at(name, None, "has hard links, which replacing it would cut; remove it, or name another file")
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            shutil.chown(draft, old.st_uid, old.st_gid)
+        except OSError:
+            raise InputError.at(name, None, "would lose its owner or group; remove it, or name another file") from None
+    shutil.copystat(target, draft)  # the mode, and on Linux access lists and other attributes
+    os.utime(draft)
+
+
+def _status_if_private(source: PathArg) -> os.stat_result | None:
+    try:
+        status = os.stat(0 if source in (STANDARD_STREAM, _STANDARD_INPUT_NAME) else os.path.expanduser(source))
+    except OSError:  # text that was given directly has a name but no file
+        return None
+    is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return status if is_stored and not status.st_mode & stat.S_IROTH else None
+
+
+def _narrow(draft: Path, source: os.stat_result) -> None:
+    status = draft.stat()
+    group_may_read = source.st_mode & stat.S_IRGRP and source.st_gid == status.st_gid
+    draft.chmod(status.st_mode & (stat.S_IRWXU | (stat.S_IRWXG if group_may_read else 0)))

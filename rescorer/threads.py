@@ -44,3 +44,18 @@ def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: in
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def with_results(
+    jobs: Iterable[Job], stream: Callable[[Iterator[Job]], Iterable[Result]]
+) -> Iterator[tuple[Job, Result]]:
+    """Each job with its result, from a `stream` that gives one result a job, in order, and may read ahead."""
+    waiting: deque[Job] = deque()
+
+    def remembered() -> Iterator[Job]:
+        for job in jobs:
+            waiting.append(job)
+            yield job
+
+    for result in stream(remembered()):
+        yield waiting.popleft(), result

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import click
 
 from rescorer.cli.terminal import progress_bar
+from rescorer.errors import printable
 from rescorer.files import PathArg
 from rescorer.formats.blocks import Block, edit_records
 from rescorer.formats.documents import Document, WriteBlock
@@ -17,13 +18,7 @@ from rescorer.formats.records import json_line
 from rescorer.formats.reviewing.findings import CONTEXT_CHARACTERS, context_after, context_before
 from rescorer.text.edits import Edit, patched
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]+")
-
-
-def _printable(text: str) -> str:
-    """A file's text must not steer the terminal."""
-    return _CONTROLS.sub("\ufffd", text)
 
 
 def marked(text: str, edits: Sequence[Edit], start: int = 0, end: int | None = None) -> str:
@@ -31,14 +26,14 @@ def marked(text: str, edits: Sequence[Edit], start: int = 0, end: int | None = N
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     parts = []
     for edit in edits:
-        old, new = _printable(edit.original), _printable(edit.replacement)
-        parts.append(_printable(text[start : edit.start]))
+        old, new = printable(edit.original), printable(edit.replacement)
+        parts.append(printable(text[start : edit.start]))
         if in_colour:
             parts += click.style(old, fg="red", strikethrough=True), click.style(new, fg="green", bold=True)
         else:
             parts.append(f"[-{old}-]{{+{new}+}}")
         start = edit.end
-    return "".join([*parts, _printable(text[start:end])])
+    return "".join([*parts, printable(text[start:end])])
 
 
 @contextmanager
@@ -68,7 +63,7 @@ def diff_lines(block: Block, edits: Sequence[Edit]) -> Iterator[str]:
         for run in runs:
             low, high = run[0].start, run[-1].end
             before, after = context_before(text, low, start), context_after(text, high, end)
-            yield f"{block.place(low)[0]}: {_printable(before)}{marked(text, run, low, high)}{_printable(after)}\n"
+            yield f"{block.place(low)[0]}: {printable(before)}{marked(text, run, low, high)}{printable(after)}\n"
 
 
 def check_lines(name: str, as_json: bool, block: Block, edits: Sequence[Edit]) -> Iterator[str]:
@@ -80,7 +75,7 @@ def check_lines(name: str, as_json: bool, block: Block, edits: Sequence[Edit]) -
             yield json_line({"file": name, "line": line, "column": column, **record})
         else:
             said = f"{edit.original} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%})"
-            yield _printable(f"{name}:{line}:{column}: {said}") + "\n"
+            yield printable(f"{name}:{line}:{column}: {said}") + "\n"
 
 
 def json_lines(document: Document, block: Block, edits: Sequence[Edit]) -> Iterator[str]:

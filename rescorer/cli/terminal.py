@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from rescorer.errors import InputError
+from rescorer.errors import InputError, printable
 
 Item = TypeVar("Item")
 
@@ -15,7 +15,7 @@ _MOST_PROBLEMS_SHOWN = 100
 
 
 def notice(message: str) -> None:
-    print(f"rescorer: {message}", file=sys.stderr, flush=True)
+    print(f"rescorer: {printable(message)}", file=sys.stderr, flush=True)
 
 
 class BadRecords:

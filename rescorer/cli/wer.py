@@ -76,7 +76,7 @@ def command(
     notes = [f"{'hypothesis' if place else 'reference'} {file.name}: {file.how}" for place, file in enumerate(files)]
     notes.append(f"matched by {'id' if all(file.has_ids for file in files) else 'position'}")
     if html_path:
-        with text_output(html_path) as write:
+        with text_output(html_path, sources=[file.name for file in files]) as write:
             write(html_report(evaluation, notes))
     with text_output(output_path, is_json=True) as write:
         write(json_line({**evaluation.as_dict(), "read": notes}) if as_json else text_report(evaluation, notes))

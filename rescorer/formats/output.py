@@ -22,15 +22,18 @@ codecs.register_error(_JSON_ESCAPE, _escape_for_json)
 
 
 @contextmanager
-def text_output(path: PathArg, encoding: str = "utf-8", *, is_json: bool = False) -> Iterator[Callable[[str], None]]:
+def text_output(
+    path: PathArg, encoding: str = "utf-8", *, is_json: bool = False, sources: Iterable[PathArg] = ()
+) -> Iterator[Callable[[str], None]]:
     """A function that writes text to a file that appears whole or not at all; "-" is standard output.
 
     In JSON, a character that the encoding lacks is written as an escape. Elsewhere it is an error.
+    The file is no more widely readable than its `sources`.
     """
     encode = codecs.getincrementalencoder(encoding)(_JSON_ESCAPE if is_json else "strict").encode
     name = "<stdout>" if path == STANDARD_STREAM else path
     try:
-        with open_output(path) as stream:
+        with open_output(path, sources=sources) as stream:
             watched = stream.isatty()
 
             def write(text: str) -> None:

@@ -1,12 +1,13 @@
 """The spaCy component behind `nlp.add_pipe("rescorer")`. spaCy imports this for every pipeline, so it stays light."""
 
 from bisect import bisect_left, bisect_right
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+
+from rescorer.threads import with_results
 
 if TYPE_CHECKING:
     from rescorer.correction.corrector import Corrector
@@ -30,15 +31,8 @@ class CorrectorComponent:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 0) -> Iterator[Doc]:
         """The corrector makes its own batches, so `batch_size` has no effect."""
-        waiting: deque[Doc] = deque()
-
-        def texts() -> Iterator[str]:
-            for doc in docs:
-                waiting.append(doc)
-                yield doc.text
-
-        for result in self.corrector.correct_stream(texts()):
-            yield _annotated(waiting.popleft(), result)
+        for doc, result in with_results(docs, lambda read: self.corrector.correct_stream(doc.text for doc in read)):
+            yield _annotated(doc, result)
 
 
 @Language.factory(
@@ -64,8 +58,18 @@ def make_component(
 ) -> CorrectorComponent:
     from rescorer.correction.corrector import Corrector
 
-    options = (fast, source, glossary, min_confidence, lm, neural, weights)
-    return CorrectorComponent(Corrector(*options, glossary_only=glossary_only, threads=threads))
+    corrector = Corrector(
+        fast=fast,
+        source=source,
+        glossary=glossary,
+        min_confidence=min_confidence,
+        lm=lm,
+        neural=neural,
+        weights=weights,
+        glossary_only=glossary_only,
+        threads=threads,
+    )
+    return CorrectorComponent(corrector)
 
 
 def _annotated(doc: Doc, result: "Correction") -> Doc:

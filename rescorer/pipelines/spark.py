@@ -1,6 +1,5 @@
 """Correcting and rescoring a column of a Spark DataFrame. Results equal those of a single process."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, tee
@@ -18,6 +17,7 @@ from rescorer.formats.parquet import EDITS
 from rescorer.formats.records import free_names
 from rescorer.pipelines.shipping import pack, unpack
 from rescorer.rescoring.rescorer import Rescorer
+from rescorer.threads import with_results
 
 RANKED = pa.list_(
     pa.struct([("text", pa.string()), ("score", pa.float64()), ("probability", pa.float64()), ("index", pa.int64())])
@@ -33,7 +33,7 @@ def correct_column(
     field = _field(frame, column)
     if not isinstance(field.dataType, StringType):
         raise InputError(f"the column {column!r} holds {field.dataType.simpleString()}, not text")
-    return _with_results(frame, [field.name], _tool(Corrector, corrector, options), _correct, "edits", EDITS)
+    return _add_columns(frame, [field.name], _tool(Corrector, corrector, options), _correct, "edits", EDITS)
 
 
 def rescore_column(
@@ -62,7 +62,7 @@ def rescore_column(
         partitions = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
         spread = frame.repartition(int(partitions), keys[0]) if partitions.isdigit() else frame.repartition(keys[0])
         frame = spread.sortWithinPartitions(*keys)
-    return _with_results(frame, columns, _tool(Rescorer, rescorer, options), _rescore, "ranked", RANKED)
+    return _add_columns(frame, columns, _tool(Rescorer, rescorer, options), _rescore, "ranked", RANKED)
 
 
 def _field(frame: DataFrame, name: str) -> StructField:
@@ -79,7 +79,7 @@ def _tool(kind: type[Any], given: object, options: dict[str, Any]) -> object:
     return kind(**options) if given is None else given
 
 
-def _with_results(
+def _add_columns(
     frame: DataFrame, columns: Sequence[str], tool: object, work: _Work, name: str, kind: Any
 ) -> DataFrame:
     taken = {*frame.columns, *map(str.lower, frame.columns)}
@@ -92,23 +92,16 @@ def _map_batches(
     package: bytes, work: _Work, columns: Sequence[str], added: Sequence[tuple[str, Any]], batches: Iterable[Any]
 ) -> Iterator[Any]:
     """One stream runs through all of a partition's batches, so that context crosses from one to the next."""
-    waiting: deque[Any] = deque()
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for batch in batches:
-            if batch.num_rows:
-                waiting.append(batch)
-                yield from zip(*(batch.column(name).to_pylist() for name in columns), strict=True)
-
+    tool = unpack(package)
+    cells = ((batch, zip(*(batch[name].to_pylist() for name in columns), strict=True)) for batch in batches)
+    rows = ((batch, row) for batch, batch_rows in cells for row in batch_rows)
     results = []
-    for result in work(unpack(package), rows()):
+    for (batch, _), result in with_results(rows, lambda read: work(tool, (row for _, row in read))):
         results.append(result)
-        if len(results) == waiting[0].num_rows:
-            batch = waiting.popleft()
-            new = [pa.array(values, kind) for values, (_, kind) in zip(zip(*results, strict=True), added, strict=True)]
-            yield pa.RecordBatch.from_arrays(
-                [*batch.columns, *new], [*batch.schema.names, *(name for name, _ in added)]
-            )
+        if len(results) == batch.num_rows:
+            for values, (name, kind) in zip(zip(*results, strict=True), added, strict=True):
+                batch = batch.append_column(name, pa.array(values, kind))
+            yield batch
             results = []
 
 

@@ -51,7 +51,7 @@ def test_json_for_programs(correct):
 def test_diff(correct, monkeypatch):
     shown = "We [-recieved-]{+received+} the [-goverment-]{+government+} report."
     assert correct("--diff", WRONG)[1] == shown + "\n"
-    assert correct("--diff", "-o", "a.txt", stdin=f"Fine.\n{WRONG} \x1b[2J")[1] == f"2: {shown} \ufffd[2J\n"
+    assert correct("--diff", "-o", "a.txt", stdin=f"Fine.\n{WRONG} \x1b[2J")[1] == f"2: {shown} \\x1b[2J\n"
     assert RIGHT in Path("a.txt").read_text()
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.delenv("NO_COLOR", raising=False)

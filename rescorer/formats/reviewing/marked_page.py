@@ -28,7 +28,7 @@ sup { color: var(--faint); font-size: .7rem; line-height: 0; user-select: none; 
 def page_writer(path: PathArg, document: Document) -> Iterator[WriteBlock]:
     """The whole of a text or transcript is shown, and of a table the rows with edits."""
     count = 0
-    with text_output(path) as write:
+    with text_output(path, sources=[document.name]) as write:
 
         def add(block: Block, edits: Sequence[Edit]) -> None:
             nonlocal count

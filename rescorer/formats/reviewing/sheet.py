@@ -41,7 +41,7 @@ def _from_text_cell(cell: str) -> str:
 def review_writer(path: PathArg, document: Document) -> Iterator[WriteBlock]:
     """Each row names its source's checksum, so that any row may be deleted. Rows wait on disk until that is known."""
     with (
-        text_output(path) as write,
+        text_output(path, sources=[document.name]) as write,
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as spool,
     ):
         rows = csv.writer(spool)
