@@ -54,28 +54,34 @@ def read_lines(
     path: PathArg, encoding: str = "utf-8", *, keep_mark: bool = False, longest: int | None = None
 ) -> Iterator[str]:
     """Lines with their own line ends, in pieces if over `longest`. A byte-order mark is dropped unless `keep_mark`."""
-    name = display_name(path)
     with open_input(path) as stream:
-        try:
-            # Undecodable bytes become surrogates, so that the error can name their line.
-            text = TextIOWrapper(stream, encoding, "surrogateescape", newline="")
-        except LookupError:
-            raise InputError(f"--encoding: there is no text encoding called {encoding!r}") from None
-        number = 1
-        try:
-            while line := text.readline(longest or MAX_LINE_CHARACTERS + 1):
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise LimitError.at(name, number, f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
-                if not line.isascii():
-                    line.encode()
-                yield line if keep_mark else line.removeprefix(BYTE_ORDER_MARK)
-                number, keep_mark = number + (line[-1] in "\r\n"), True
-        except UnicodeError:
-            problem = f"this is not {encoding} text; give its encoding with --encoding, such as cp1252 or utf-16"
-            raise InputError.at(name, number, problem) from None
-        finally:
-            if not stream.closed:
-                text.detach()
+        yield from decode_lines(stream, display_name(path), encoding, keep_mark=keep_mark, longest=longest)
+
+
+def decode_lines(
+    stream: IO[bytes], name: str, encoding: str, *, keep_mark: bool = False, longest: int | None = None
+) -> Iterator[str]:
+    """`read_lines` for a file that is open already."""
+    try:
+        # Undecodable bytes become surrogates, so that the error can name their line.
+        text = TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+    except LookupError:
+        raise InputError(f"--encoding: there is no text encoding called {encoding!r}") from None
+    number = 1
+    try:
+        while line := text.readline(longest or MAX_LINE_CHARACTERS + 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise LimitError.at(name, number, f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
+            if not line.isascii():
+                line.encode()
+            yield line if keep_mark else line.removeprefix(BYTE_ORDER_MARK)
+            number, keep_mark = number + (line[-1] in "\r\n"), True
+    except UnicodeError:
+        problem = f"this is not {encoding} text; give its encoding with --encoding, such as cp1252 or utf-16"
+        raise InputError.at(name, number, problem) from None
+    finally:
+        if not stream.closed:
+            text.detach()
 
 
 @contextmanager

@@ -31,13 +31,15 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 
 @click.command("correct")
 @click.argument("words", metavar="[TEXT]", nargs=-1)
-@options.input_path
+@click.option("-i", "--input", "inputs", multiple=True, metavar="FILE", help="Read this, not standard input.")
 @options.output_path
 @options.models
 @options.source
 @click.option("--glossary-only", is_flag=True, help="Make no edits but the glossary's.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Make only edits at least this sure.")
-@click.option("--format", "kind", type=click.Choice(kinds.KINDS), help="Default: from the name or the first line.")
+@click.option(
+    "--format", "kind", type=click.Choice(list(kinds.FORMATS)), help="Default: from the name or the first line."
+)
 @click.option("--column", metavar="NAME", help="The field or column of a table to correct (text).")
 @options.encoding
 @options.as_json
@@ -48,7 +50,7 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 @click.option("--lattice", metavar="FILE", help="Also write the candidates of a short text: .dot, or else SLF.")
 def command(
     words: tuple[str, ...],
-    input_path: str,
+    inputs: tuple[str, ...],
     output_path: str,
     kind: str | None,
     column: str | None,
@@ -70,7 +72,10 @@ def command(
         raise click.UsageError("--diff goes with neither --check nor --json")
     if check and output_path != STANDARD_STREAM:
         raise click.UsageError("--check changes nothing, so it takes no --output")
-    paths, text = _inputs(words, input_path, check)
+    paths, text = _inputs(words, inputs, check)
+    input_path = paths[0] if paths else STANDARD_STREAM
+    if len(paths) > 1 and not check:
+        raise click.UsageError("give one file to correct")
     if len(paths) > 1 and (review or html or lattice):
         raise click.UsageError("--review, --html and --lattice take one input file")
     # The input may be corrected in place, but nothing else may take its place.
@@ -107,17 +112,17 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _inputs(words: tuple[str, ...], input_path: str, check: bool) -> tuple[list[str], str | None]:
+def _inputs(words: tuple[str, ...], inputs: tuple[str, ...], check: bool) -> tuple[list[str], str | None]:
     """The files to read, or else the text."""
-    named = [] if input_path == STANDARD_STREAM else [input_path]
     if not words or words == (STANDARD_STREAM,):
-        return [input_path], None
-    if check and (named or any(os.path.isfile(word) for word in words) or all(map(_FILE_NAME.fullmatch, words))):
-        return [*named, *words], None
-    if named:
+        return list(inputs or [STANDARD_STREAM]), None
+    if check and (inputs or any(os.path.isfile(word) for word in words) or all(map(_FILE_NAME.fullmatch, words))):
+        return [*inputs, *words], None
+    if inputs:
         raise click.UsageError("give TEXT or --input, not both")
-    if len(words) == 1 and _FILE_NAME.fullmatch(words[0]) and os.path.isfile(words[0]):
-        raise click.UsageError(f"{words[0]} is a file; to correct what it holds, use -i {words[0]}")
+    if all(map(_FILE_NAME.fullmatch, words)) and any(map(os.path.isfile, words)):
+        name = next(filter(os.path.isfile, words))
+        raise click.UsageError(f"{name} is a file; to correct what it holds, use -i {name}")
     return [], " ".join(words)
 
 
@@ -181,7 +186,7 @@ class _Job:
 def _short_text(path: str, reading: ReadOptions) -> str:
     text = ""
     with open_document(path, reading) as document:
-        if not document.plain:
+        if document.format.name != "text":
             raise click.UsageError("--lattice takes TEXT or a plain text file")
         for block in document.blocks:
             if len(text := text + block.render(())) > MAX_LATTICE_CHARACTERS:

@@ -1,11 +1,14 @@
 """One column of JSON Lines, CSV or TSV. Each row goes back as it came, with `corrected` and `edits` after it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from rescorer.errors import InputError
 from rescorer.formats.blocks import Block, Verbatim, edit_records
 from rescorer.formats.records import Record, free_names, parse_records, to_json
+from rescorer.formats.source import Source
 from rescorer.tables import Row, Table, parse_table, quote_cell
 from rescorer.text.edits import Edit, apply_edits
 
@@ -13,6 +16,11 @@ DEFAULT_COLUMN = "text"
 RESULT_COLUMNS = ("corrected", "edits")
 
 _RECORDS_SEEN = 100
+_LINES_COMPARED = 20
+_SHARE_OF_ROWS = 0.6  # the rest may be titles, or cells that run over several lines
+_QUOTED_CELL = re.compile(r'"[^"]*"')
+_COLUMN_NAME = re.compile(r'"?([^\W\d][\w./#()-]*( [\w./#()-]+){0,2})?(?<!\.)"?')
+_GROUPED_DIGITS = re.compile(r" \W?\d{1,3},\d{3}\b")
 
 
 class _RecordBlock(Block):
@@ -24,17 +32,26 @@ class _RecordBlock(Block):
         return self._record.extended({"corrected": corrected, "edits": edit_records(edits)})
 
 
-def read_json_column(lines: Iterable[str], source: str, column: str | None) -> Iterator[Block]:
-    column, records, early = column or DEFAULT_COLUMN, parse_records(lines, source, strict=False), []
+def read_json_column(source: Source) -> Iterator[Block]:
+    column, records = (
+        source.column or DEFAULT_COLUMN,
+        parse_records(source.lines(), source.name, strict=False, blanks=True),
+    )
+    early, filled = [], []
     for record in records:  # a wrong name is one mistake, not one for each record
         early.append(record)
-        if record.find(column) or len(early) == _RECORDS_SEEN:
+        if not record.is_blank:
+            filled.append(record)
+        if record.find(column) or len(filled) == _RECORDS_SEEN:
             break
-    if early and not early[-1].find(column):
-        sample = next((record for record in early if not record.problem), early[0])
+    if filled and not filled[-1].find(column):
+        sample = next((record for record in filled if not record.problem), filled[0])
         names = ", ".join(list(sample.fields)[:20])
         raise sample.problem or sample.error(f"there is no field {column!r}; name one with --column: {names}")
     for record in chain(early, records):
+        if record.is_blank:
+            yield Verbatim(record.raw)
+            continue
         try:
             text = record.text(column)
         except InputError as problem:
@@ -67,10 +84,27 @@ def _extended(raw: str, separator: str, padding: int, cells: Sequence[str]) -> s
     return separator.join([kept, *cells]) + raw[len(body) :]
 
 
-def read_delimited_column(lines: Iterable[str], source: str, column: str | None, kind: str) -> Iterator[Block]:
-    """`column` is a name in the header or, for a table without one, a number from 1."""
-    column = column or DEFAULT_COLUMN
-    table = parse_table(lines, source, [] if column.isdecimal() else [column], "\t" if kind == "tsv" else ",")
+def seems_delimited(source: Source) -> str | None:
+    """Whether the first lines are rows of "CSV" or "TSV". Prose has a space after a comma, and no steady number."""
+    lines = list(islice(source.filled(), _LINES_COMPARED))
+    for separator in ",;\t":
+        bare = (_QUOTED_CELL.sub("cell", line) for line in lines)
+        counts = [len(re.findall(rf"{separator}(?! |$)", line)) for line in bare]
+        ((width, alike),) = Counter(filter(None, counts)).most_common(1) or [(0, 0)]
+        if alike < 2 or alike < _SHARE_OF_ROWS * len(lines):
+            continue
+        names = lines[counts.index(width)].split(separator)
+        has_header = all(map(_COLUMN_NAME.fullmatch, names)) and not re.search(r"\d", names[0])
+        # An id and a tab before each line is how transcripts are often kept, and they can be read as text.
+        if has_header or (separator == "," and alike > 2 and not any(map(_GROUPED_DIGITS.search, lines))):
+            return "TSV" if separator == "\t" else "CSV"
+    return None
+
+
+def read_delimited_column(source: Source, usual: str) -> Iterator[Block]:
+    """The column is a name in the header or, for a table without one, a number from 1."""
+    column = source.column or DEFAULT_COLUMN
+    table = parse_table(source.lines(), source.name, [] if column.isdecimal() else [column], usual)
     separator, header, rows = table.separator, table.header, table.rows
     yield Verbatim(table.above)
     if header:
@@ -90,7 +124,7 @@ def read_delimited_column(lines: Iterable[str], source: str, column: str | None,
             row = Row(row.line, quote_cell(text, separator) + row.raw[len(text) :], [text])
         if row.problem or (len(row.cells) > width and "".join(row.cells[width:]).strip()):
             problem = row.problem or f"the row has {len(row.cells)} cells, not {width}; is a {separator!r} unquoted?"
-            yield Verbatim(row.raw, InputError.at(source, row.line, problem))
+            yield Verbatim(row.raw, InputError.at(source.name, row.line, problem))
         elif not row.cells:
             yield Verbatim(row.raw)
         elif row.is_empty:

@@ -79,7 +79,7 @@ def _as_plain(value: Any) -> Any:
 
 
 def check_destination(document: Document, destination: PathArg) -> None:
-    named, kind = kinds.kind_by_name(destination), document.reading.format
+    named, kind = kinds.kind_by_name(destination), document.format.name
     if named not in (None, "text", kind) and {named, kind} != {"whisper", "jsonl"}:
         raise InputError.at(destination, None, f"the input is read as {kind}, and that is what is written, not {named}")
 

@@ -6,151 +6,122 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rescorer.errors import InputError, LimitError
-from rescorer.files import BYTE_ORDER_MARK, MAX_LINE_CHARACTERS, PathArg, display_name, open_input, read_lines
+from rescorer.errors import InputError
+from rescorer.files import PathArg, decode_lines, display_name, open_input
 from rescorer.formats import kinds
-from rescorer.formats.blocks import Block, PlainText
-from rescorer.formats.columns import read_delimited_column, read_json_column
+from rescorer.formats.blocks import Block
+from rescorer.formats.columns import seems_delimited
 from rescorer.formats.output import text_output
-from rescorer.formats.timed.ctm import read_ctm
-from rescorer.formats.timed.subtitles import read_cues
-from rescorer.formats.timed.whisper import read_transcripts
+from rescorer.formats.source import PIECE_CHARACTERS, Source, refuse_other_than_text
 from rescorer.text.edits import Edit
+from rescorer.text.hints import Hints
 
 if TYPE_CHECKING:
     from rescorer.correction.corrector import Corrector
 
 WriteBlock: TypeAlias = Callable[[Block, Sequence[Edit]], None]
 
-_PIECE_CHARACTERS = 1 << 16
+_SIGNATURE_BYTES = 512
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How a file is read. `format` is one of `kinds.KINDS`, or None to see it from the file."""
+    """How a file is read. `format` is one of `kinds.FORMATS`, or None to see it from the file."""
 
     format: str | None = None
     column: str | None = None
     encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
-        if self.format not in (None, *kinds.KINDS):
-            raise InputError(f"the format must be one of {', '.join(kinds.KINDS)}, not {self.format!r}")
+        if self.format is not None:
+            kinds.format_called(self.format)
 
 
 @dataclass
 class Document:
-    """`blocks` can be read once; after that, `checksum()` identifies the content. `plain` is set for plain text."""
+    """`blocks` can be read once; after that, `checksum()` identifies the content."""
 
     name: str
+    format: kinds.Format
     reading: ReadOptions
     blocks: Iterator[Block]
     writer: Callable[[PathArg], AbstractContextManager[WriteBlock]]
     checksum: Callable[[], str]
-    plain: PlainText | None = None
 
     @property
     def is_table(self) -> bool:
-        return self.reading.format in kinds.TABLES
+        return self.format.family == "table"
 
     def corrected(self, corrector: "Corrector") -> Iterator[tuple[Block, Sequence[Edit]]]:
-        """Each block with its edits. Rows are independent; anything else is one document."""
-        if self.plain:
-            yield self.plain.mark, ()
-            for result in corrector.correct_document(self.plain.pieces()):
-                yield self.plain.next_block(result.original), result.edits
-        elif self.is_table:
-            waiting: deque[Block] = deque()
+        """Each block with its edits."""
+        waiting: deque[Block] = deque()
 
-            def texts() -> Iterator[str | None]:
-                for block in self.blocks:
-                    waiting.append(block)
-                    yield block.text
-
-            for row in corrector.correct_stream(texts()):
-                yield waiting.popleft(), row.edits if row else ()
-        else:
+        def texts() -> Iterator[tuple[str | None, Hints]]:
             for block in self.blocks:
-                edits = corrector.correct(block.text, confidences=block.confidences).edits if block.text else ()
-                yield block, [edit for edit in edits if block.can_hold(edit)]
+                waiting.append(block)
+                yield block.text, block.hints
+
+        if self.is_table:
+            for row in corrector.correct_stream(text for text, _ in texts()):
+                yield waiting.popleft(), row.edits if row else ()
+            return
+        for text, hints in texts():
+            block = waiting.popleft()
+            found = corrector.correct(text, confidences=hints.confidences, protected=hints.protected) if text else None
+            yield block, list(filter(block.can_hold, found.edits)) if found else ()
 
 
 @contextmanager
 def open_document(path: PathArg, reading: ReadOptions) -> Iterator[Document]:
     name = display_name(path)
-    if (reading.format or kinds.kind_by_name(path)) == "parquet":
-        with open_input(path) as stream:
+    with open_input(path) as stream:
+        if (reading.format or kinds.kind_by_name(path)) == "parquet":
             yield _parquet_document(stream, name, reading)
-        return
-    with closing(read_lines(path, reading.encoding, keep_mark=True, longest=_PIECE_CHARACTERS)) as pieces:  # type: ignore[type-var]
-        yield text_document(pieces, name, reading)
+            return
+        if hasattr(stream, "peek"):
+            refuse_other_than_text(stream.peek(_SIGNATURE_BYTES), name)
+        pieces = decode_lines(stream, name, reading.encoding, keep_mark=True, longest=PIECE_CHARACTERS)
+        with closing(pieces):  # type: ignore[type-var]
+            yield text_document(pieces, name, reading)
 
 
-def text_document(pieces: Iterator[str], name: str, reading: ReadOptions) -> Document:
+def text_document(pieces: Iterable[str], name: str, reading: ReadOptions) -> Document:
     """A document from the lines of a file, of which long ones may come in pieces."""
     digest = hashlib.sha256()
 
-    def counted(pieces: Iterable[str]) -> Iterator[str]:
+    def counted() -> Iterator[str]:
         for piece in pieces:
             digest.update(piece.encode(errors="surrogatepass"))
             yield piece
 
-    first = next(pieces, "")
-    pieces = counted(chain([first] if first else [], pieces))
-    kind = reading.format
-    if kind is None:
-        if first.removeprefix(BYTE_ORDER_MARK).lstrip().startswith(('{"', '[{"')):
-            pieces = _whole_lines(pieces, name)
-        kind, pieces = kinds.find_kind(name, pieces)
-        kind = "csv" if kind == "text" and reading.column else kind
-    if "\0" in first[:4]:  # UTF-16 without its mark is valid UTF-8
-        raise InputError.at(
-            name, 1, f"this is not {reading.encoding} text; if it is text, give its --encoding, such as utf-16"
-        )
-    if kind == "whisper" and reading.column and not reading.format:
-        kind = "jsonl"
-    if reading.column and kind not in kinds.TABLES:
-        raise InputError.at(name, None, f"--column is for tables, and this is read as {kind}")
-    plain = None
-    blocks: Iterator[Block]
-    if kind == "text":
-        plain = PlainText(pieces)
-        blocks = chain([plain.mark], map(plain.next_block, _whole_lines(plain.pieces(), name)))
-    elif kind == "jsonl":
-        blocks = read_json_column(_whole_lines(pieces, name), name, reading.column)
-    elif kind in kinds.TABLES:
-        blocks = read_delimited_column(_whole_lines(pieces, name), name, reading.column, kind)
-    else:
-        blocks = timed_blocks(_whole_lines(pieces, name), name, kind)
-    writer = partial(_block_writer, encoding=reading.encoding, is_json=kind in ("jsonl", "whisper"))
-    return Document(name, replace(reading, format=kind), blocks, writer, digest.hexdigest, plain)
+    source = Source(name, counted(), reading.column)
+    if "\0" in next(source.peek(), "")[:4]:  # UTF-16 without its mark is valid UTF-8
+        problem = f"this is not {reading.encoding} text; if it is text, give its --encoding, such as utf-16"
+        raise InputError.at(name, 1, problem)
+    row = kinds.format_called(reading.format) if reading.format else _found_format(source)
+    if reading.column and row.family != "table":
+        raise InputError.at(name, None, f"--column is for tables, and this is read as {row.name}")
+    if row.read is None:
+        raise InputError.at(name, None, f"{row.name} is read from a file, not from text")
+    writer = partial(_block_writer, encoding=reading.encoding, is_json=row.is_json)
+    return Document(name, row, replace(reading, format=row.name), row.read(source), writer, digest.hexdigest)
 
 
-def timed_blocks(lines: Iterable[str], name: str, kind: str) -> Iterator[Block]:
-    if kind == "ctm":
-        return read_ctm(lines, name)
-    return read_transcripts(lines, name) if kind == "whisper" else read_cues(lines, name, kind)
-
-
-def _whole_lines(pieces: Iterable[str], name: str) -> Iterator[str]:
-    held: list[str] = []
-    number = 1
-    for piece in pieces:
-        if held and held[-1].endswith("\r") and piece != "\n":
-            yield "".join(held)
-            held, number = [], number + 1
-        if len(piece) >= _PIECE_CHARACTERS - 1 and not piece.endswith("\n"):
-            held.append(piece)
-            if len(held) * _PIECE_CHARACTERS > MAX_LINE_CHARACTERS:
-                raise LimitError.at(name, number, f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
-            continue
-        yield "".join([*held, piece]) if held else piece
-        held, number = [], number + 1
-    if held:
-        yield "".join(held)
+def _found_format(source: Source) -> kinds.Format:
+    row = kinds.find_format(source)
+    if source.column and (row.name == "text" or row.is_json):
+        return kinds.FORMATS["jsonl" if row.is_json else "csv"]
+    if row.name == "text" and not kinds.formats_by_suffix(source.name):
+        if "\0" in source.first_line:
+            raise InputError.at(source.name, None, "this seems to be binary data; if it is text, give --format text")
+        if table := seems_delimited(source):
+            problem = (
+                f"this seems to be a {table} table; name the column to correct with --column, or give --format text"
+            )
+            raise InputError.at(source.name, None, problem)
+    return row
 
 
 @contextmanager
@@ -172,4 +143,5 @@ def _parquet_document(stream: Any, name: str, reading: ReadOptions) -> Document:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
     column = ParquetColumn(stream, name, reading.column)
-    return Document(name, replace(reading, format="parquet"), column.blocks(), column.writer, checksum)
+    row = kinds.FORMATS["parquet"]
+    return Document(name, row, replace(reading, format=row.name), column.blocks(), column.writer, checksum)

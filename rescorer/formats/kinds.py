@@ -1,69 +1,70 @@
-"""Which kind of file this is: by its name, or else by how it begins."""
+"""The formats that can be corrected, a row for each, and which one a file has: by its name, or else by its start."""
 
-import json
-import re
-from collections.abc import Iterator
-from itertools import chain
-from pathlib import PurePath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
-from rescorer.files import BYTE_ORDER_MARK, PathArg
-
-TABLES = ("jsonl", "csv", "tsv", "parquet")
-TIMED = ("srt", "vtt", "ctm", "whisper")
-KINDS = ("text", *TIMED, *TABLES)
-SEGMENT_LISTS = ("segments", "chunks", "transcription")
-
-_SUFFIXES = {
-    **{f".{kind}": kind for kind in (*TABLES, "srt", "vtt", "ctm")},
-    **{".ndjson": "jsonl", ".tab": "tsv", ".pq": "parquet", ".webvtt": "vtt"},
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "text"),
-}
-_CUE_TIMES = re.compile(r"[\d:.,]+ *--> *\d")
-_CTM_LINE = re.compile(r"\S+\s+\S+\s+\d+\.\d+\s+\d+\.\d+\s+\S+(\s+[\d.]+)?$")
-_JSON_START = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
-_MOST_LINES_SEEN = 100
+from rescorer.errors import InputError
+from rescorer.files import PathArg
+from rescorer.formats import columns
+from rescorer.formats.blocks import Block
+from rescorer.formats.plain import read_plain
+from rescorer.formats.source import Source, suffix_of
+from rescorer.formats.timed import ctm, subtitles, whisper
 
 
-def suffix_of(path: PathArg) -> str:
-    """The extension in lower case, not counting `.gz`."""
-    return PurePath(PurePath(path).name.lower().removesuffix(".gz")).suffix
+@dataclass(frozen=True)
+class Format:
+    """`read` gives blocks whose renderings join up to the file. Parquet, which is not text, has none.
+
+    `test` says from `Source.peek` whether a file has this format. It is asked if no suffix settles that, or if several
+    rows have the suffix, of which the last is the default. `is_json` allows escapes for what the encoding lacks.
+    """
+
+    name: str
+    family: Literal["prose", "timed", "table"]
+    suffixes: tuple[str, ...]
+    read: Callable[[Source], Iterator[Block]] | None
+    test: Callable[[Source], bool] | None = None
+    is_json: bool = False
+
+
+_ROWS = (
+    Format("text", "prose", (".md", ".markdown", ".mdx"), read_plain),
+    Format("vtt", "timed", (".vtt", ".webvtt"), partial(subtitles.read_cues, is_vtt=True), subtitles.is_vtt),
+    Format("srt", "timed", (".srt",), subtitles.read_cues, subtitles.is_srt),
+    Format("ctm", "timed", (".ctm",), ctm.read_ctm, ctm.is_ctm),
+    Format("jsonl", "table", (".jsonl", ".ndjson", ".json"), columns.read_json_column, whisper.is_records, True),
+    Format("whisper", "timed", (".json",), whisper.read_transcripts, whisper.is_json, is_json=True),
+    Format("csv", "table", (".csv",), partial(columns.read_delimited_column, usual=",")),
+    Format("tsv", "table", (".tsv", ".tab"), partial(columns.read_delimited_column, usual="\t")),
+    Format("parquet", "table", (".parquet", ".pq"), None),
+)
+FORMATS = {row.name: row for row in _ROWS}
+
+
+def format_called(name: str) -> Format:
+    if name not in FORMATS:
+        raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {name!r}")
+    return FORMATS[name]
+
+
+def formats_by_suffix(path: PathArg) -> list[Format]:
+    suffix = suffix_of(path)
+    return [row for row in _ROWS if suffix in row.suffixes]
 
 
 def kind_by_name(path: PathArg) -> str | None:
-    return _SUFFIXES.get(suffix_of(path))
+    """The name of the format, if the suffix alone settles it."""
+    rows = formats_by_suffix(path)
+    return rows[0].name if len(rows) == 1 else None
 
 
-def find_kind(path: PathArg, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
-    """One of `KINDS`, and all the lines. It looks no further than it must, since someone may be typing them."""
-    if kind := kind_by_name(path):
-        return kind, lines
-    seen: list[str] = []
-    opening = ""
-    kind = "whisper" if suffix_of(path) == ".json" else "text"
-    for line in lines:
-        seen.append(line)
-        if len(seen) > _MOST_LINES_SEEN:
-            break
-        if not (text := line.removeprefix(BYTE_ORDER_MARK).strip()) or text.startswith(";;"):
-            continue
-        if re.fullmatch(r"WEBVTT([ \t].*)?", text):
-            kind = "vtt"
-        elif _CUE_TIMES.match(text):
-            kind = "srt"
-        elif _CTM_LINE.match(text):
-            kind = "ctm"
-        elif _JSON_START.match(opening + text):
-            kind = "jsonl" if not opening and _is_record(text) else "whisper"
-        elif (text.isdigit() and not opening) or text in ("[", "{", "[{"):
-            opening += text
-            continue
-        break
-    return kind, chain(seen, lines)
-
-
-def _is_record(line: str) -> bool:
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return line.startswith("{") and '"segments"' not in line and not line.endswith((",", "["))
-    return isinstance(value, dict) and not any(isinstance(value.get(key), list) for key in SEGMENT_LISTS)
+def find_format(source: Source) -> Format:
+    """Plain text, unless the name or the first lines say otherwise."""
+    named = formats_by_suffix(source.name)
+    if len(named) == 1:
+        return named[0]
+    found = (row for row in named or _ROWS if row.test and row.test(source))
+    return next(found, named[-1] if named else FORMATS["text"])

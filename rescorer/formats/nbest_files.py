@@ -11,8 +11,8 @@ from rescorer.errors import InputError
 from rescorer.files import STANDARD_STREAM, PathArg, display_name, read_lines
 from rescorer.formats import kaldi, nbest, slf
 from rescorer.formats.graphviz import write_graphviz
-from rescorer.formats.kinds import suffix_of
 from rescorer.formats.records import Record, parse_records
+from rescorer.formats.source import suffix_of
 from rescorer.lattice.graph import Lattice
 from rescorer.rescoring.hypotheses import parse_hypotheses
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rescorer.errors import InputError, RescorerWarning
-from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
+from rescorer.files import BYTE_ORDER_MARK
 from rescorer.tables import name_key
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -22,6 +22,7 @@ class Record:
     raw: str
     fields: dict[str, Any]
     problem: InputError | None = None
+    is_blank: bool = False
 
     def error(self, problem: str) -> InputError:
         return InputError.at(self.source, self.line, problem)
@@ -67,13 +68,11 @@ def free_names(names: Iterable[str], taken: Container[str]) -> list[str]:
     return free
 
 
-def read_records(path: PathArg, encoding: str = "utf-8", *, strict: bool = True) -> Iterator[Record]:
-    """The records of a file, or of standard input for "-". See `parse_records`."""
-    return parse_records(read_lines(path, encoding, keep_mark=True), display_name(path), strict=strict)
+def parse_records(lines: Iterable[str], source: str, *, strict: bool = True, blanks: bool = False) -> Iterator[Record]:
+    """A record for each line, or without `blanks` for each that is not blank.
 
-
-def parse_records(lines: Iterable[str], source: str, *, strict: bool = True) -> Iterator[Record]:
-    """A record for each line that is not blank. A bad line raises, or unless `strict` comes with its `problem`."""
+    A bad line raises, or unless `strict` comes with its `problem`.
+    """
     for number, raw in enumerate(lines, 1):
         body = raw.removeprefix(BYTE_ORDER_MARK)
         try:
@@ -84,6 +83,8 @@ def parse_records(lines: Iterable[str], source: str, *, strict: bool = True) -> 
             problem = "a record must be a JSON object, {...}, on a line of its own"
         except json.JSONDecodeError as error:
             if not body.strip():
+                if blanks:
+                    yield Record(source, number, raw, {}, is_blank=True)
                 continue
             problem = f"not valid JSON ({error.msg.removesuffix(' at')} at column {min(error.pos + 1, len(body))})"
             if body.strip() in ("[", "{"):

@@ -11,8 +11,8 @@ from rescorer.evaluation.alternations import parse_alternations
 from rescorer.evaluation.scoring import Utterance
 from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats import kinds
-from rescorer.formats.documents import timed_blocks
 from rescorer.formats.records import Record, parse_records
+from rescorer.formats.source import Source, suffix_of
 from rescorer.tables import parse_table
 
 LAYOUTS = ("text", "kaldi", "trn", "jsonl", "csv", "tsv")
@@ -45,13 +45,14 @@ def read_utterances(
     if layout is None:
         if kinds.kind_by_name(path) == "parquet":
             raise InputError.at(name, None, "Parquet cannot be scored here; give its columns to rescorer.wer")
-        layout, lines = kinds.find_kind(path, lines)
+        source = Source(name, lines)
+        layout, lines = kinds.find_format(source).name, source.pieces()
         if layout == "text":
             head = list(islice(lines, _LINES_SEEN))
             layout, lines = _text_layout(path, [line for line in head if line.strip()]), chain(head, lines)
     fields = (field,) if field else _REFERENCE_FIELDS if is_reference else _OUTPUT_FIELDS
-    if layout in kinds.TIMED:
-        whole = Utterance("1", " ".join(block.text or "" for block in timed_blocks(lines, name, layout)))
+    if (row := kinds.FORMATS.get(layout)) and row.family == "timed" and row.read:
+        whole = Utterance("1", " ".join(block.text or "" for block in row.read(Source(name, lines))))
         return UtteranceFile(name, "a timed transcript, as one utterance", False, iter([(1, whole)]))
     if layout == "jsonl":
         return _from_records(name, parse_records(lines, name), fields, is_reference)
@@ -70,7 +71,7 @@ def read_utterances(
 def _text_layout(path: PathArg, lines: Sequence[str]) -> str:
     closing = [found[1] for line in lines if not line.startswith(";;") and (found := _TRN_ID.search(line))]
     mostly_closed = len(set(closing)) > 0.8 * sum(not line.startswith(";;") for line in lines)
-    if kinds.suffix_of(path) == ".trn" or (mostly_closed and any(map(_KALDI_ID.search, closing))):
+    if suffix_of(path) == ".trn" or (mostly_closed and any(map(_KALDI_ID.search, closing))):
         return "trn"
     first = [line.split(None, 1)[0] for line in lines]
     ids = {word for word in first if _KALDI_ID.search(word) and (len(lines) > 2 or not _NUMBER_WORD.fullmatch(word))}

@@ -28,22 +28,13 @@ class ListCorrector:
         self.fixes, self.seen = fixes, []
         self.pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, fixes))})(?!\w)")
 
-    def correct(self, text, confidences=None):
-        self.seen.append((text, confidences))
+    def correct(self, text, confidences=None, protected=()):
+        self.seen.append((text, confidences or None))
         edits = [Edit(*m.span(), m[0], self.fixes[m[0]], 0.9, "spelling") for m in self.pattern.finditer(text)]
         return Correction(text, apply_edits(text, edits), edits)
 
     def correct_stream(self, texts):
         return (None if text is None else self.correct(text) for text in texts)
-
-    def correct_document(self, pieces):
-        held = ""
-        for piece in pieces:
-            done, _, held = (held + piece).rpartition(".")
-            if done or _:
-                yield self.correct(done + _)
-        if held:
-            yield self.correct(held)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ def test_records_keep_their_bytes_and_gain_two_fields(fix):
     assert first.startswith(before[: before.index("}")])
     assert json.loads(first[1:])["corrected"] == "the é\ud83d"
     assert json.loads(first[1:])["edits"] == [EDIT]
-    assert second == '{"text": null, "corrected": null, "edits": []}'
+    assert second == '\n{"text": null, "corrected": null, "edits": []}'
 
 
 def test_no_field_is_overwritten(fix):
@@ -125,6 +125,6 @@ def test_limits_of_size(fix, monkeypatch):
     written = fix("a.csv", f"id,text\n1,{'a' * (MAX_CELL_CHARACTERS + 1)}\n2,teh\n", on_bad_record=problems.append)
     assert "a.csv:2: a cell is past the limit" in str(problems[0])
     assert rows(written.splitlines()[2])[0][2] == "the"
-    monkeypatch.setattr("rescorer.formats.documents.MAX_LINE_CHARACTERS", 100_000)
+    monkeypatch.setattr("rescorer.formats.source.MAX_LINE_CHARACTERS", 100_000)
     with pytest.raises(LimitError, match=r"a\.jsonl:2: "):
         fix("a.jsonl", '{"text": "a"}\n' + "a" * 200_000)

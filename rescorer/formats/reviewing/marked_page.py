@@ -36,7 +36,7 @@ def page_writer(path: PathArg, document: Document) -> Iterator[WriteBlock]:
             if document.is_table and edits:
                 write(f'<p><span class="note">{block.lines.start}</span>  {_marked(block, edits)}</p>')
             elif not document.is_table and block.text:
-                write(_marked(block, edits) + ("" if document.plain else "\n"))
+                write(_marked(block, edits) + ("" if document.format.family == "prose" else "\n"))
 
         write(page_start(f"Edits to {document.name}", _STYLE) + "<main>")
         yield add

@@ -12,11 +12,14 @@ from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
 from rescorer.formats.output import line_end
+from rescorer.formats.source import Source
 from rescorer.formats.timed.words import WordChange, Words, letter_shares
 from rescorer.text.edits import Edit, Patch, patched
+from rescorer.text.hints import Hints
 
 _START, _DURATION, _WORD, _CONFIDENCE = 2, 3, 4, 5
 _NOT_A_WORD = "<[%!@+("
+_CTM_LINE = re.compile(r"\S+\s+\S+\s+\d+\.\d+\s+\d+\.\d+\s+\S+(\s+[\d.]+)?$")
 
 
 @dataclass(slots=True)
@@ -34,7 +37,10 @@ class CtmBlock(Block):
 
     text: str
 
-    def __init__(self, raw: list[str], first_line: int, channels: Iterable[list[_TimedWord]]) -> None:
+    def __init__(
+        self, raw: list[str], first_line: int, channels: Iterable[list[_TimedWord]], recording: str | None
+    ) -> None:
+        self.recording = recording
         self._raw, self.lines = raw, range(first_line, first_line + len(raw))
         self._timed: list[_TimedWord] = []
         self._spans: list[tuple[int, int]] = []
@@ -52,7 +58,7 @@ class CtmBlock(Block):
                 if timed.confidence is not None:
                     confidences.append((start, size, timed.confidence))
             self._timed += channel
-        self.text, self.confidences = "".join(parts), confidences or None
+        self.text, self.hints = "".join(parts), Hints(confidences=confidences)
 
     @cached_property
     def _words(self) -> Words:
@@ -108,21 +114,27 @@ def _number(field: str) -> float | None:
     return value if abs(value) < 1e12 else None
 
 
-def read_ctm(lines: Iterable[str], source: str) -> Iterator[CtmBlock]:
+def is_ctm(source: Source) -> bool:
+    return _CTM_LINE.match(next((line for line in source.filled() if not line.startswith(";;")), "")) is not None
+
+
+def read_ctm(source: Source) -> Iterator[CtmBlock]:
     """A block for each recording, or for each part of a long one. Noises and alternations are left alone."""
     raw: list[str] = []
     channels: dict[str, list[_TimedWord]] = {}
     interrupted: set[str] = set()
     alternating: set[str] = set()
     first_line, size, recording = 1, 0, None
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(source.lines(), 1):
         fields = line.replace(BYTE_ORDER_MARK, " ").split()
         if fields and not fields[0].startswith((";;", "#")):
             if len(fields) <= _WORD:
-                raise InputError.at(source, number, "a CTM line needs a recording, channel, start, duration and word")
+                raise InputError.at(
+                    source.name, number, "a CTM line needs a recording, channel, start, duration and word"
+                )
             name, channel, word = fields[0], fields[1], fields[_WORD]
             if channels and (name != recording or size >= BLOCK_CHARACTERS):
-                yield CtmBlock(raw, first_line, channels.values())
+                yield CtmBlock(raw, first_line, channels.values(), recording)
                 raw, channels, first_line, size = [], {}, number, 0
             recording = name
             if word.upper() == "<ALT_BEGIN>":
@@ -134,7 +146,7 @@ def read_ctm(lines: Iterable[str], source: str) -> Iterator[CtmBlock]:
             else:
                 start, duration = _number(fields[_START]), _number(fields[_DURATION])
                 if start is None or duration is None:
-                    raise InputError.at(source, number, "the start and the duration must be numbers of seconds")
+                    raise InputError.at(source.name, number, "the start and the duration must be numbers of seconds")
                 confidence = _number(fields[_CONFIDENCE]) if len(fields) > _CONFIDENCE else None
                 if confidence is not None and not 0 <= confidence <= 1:
                     confidence = None
@@ -146,4 +158,4 @@ def read_ctm(lines: Iterable[str], source: str) -> Iterator[CtmBlock]:
                 interrupted.discard(channel)
                 size += len(word) + 1
         raw.append(line)
-    yield CtmBlock(raw, first_line, channels.values())
+    yield CtmBlock(raw, first_line, channels.values(), recording)

@@ -4,16 +4,18 @@ import html
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
+from rescorer.formats.source import Source
 from rescorer.formats.timed.words import WordChange, Words
 from rescorer.text.edits import Edit, Patch
+from rescorer.text.hints import Hints
 
 _TIME = r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d{1,9})?)(?:[:.,]\d+)?"
 _CUE_TIMES = re.compile(rf"\ufeff?\s*{_TIME}\s*-+>\s*{_TIME}")
@@ -45,6 +47,7 @@ class CueBlock(Block):
         self.text, self.lines = text, range(first_line, first_line + len(raw))
         self._raw, self._spoken, self._escapes = raw, spoken, escapes
         self._starts = [line.start for line in spoken]
+        self.hints = Hints(can_hold=self._can_hold)
 
     @cached_property
     def _words(self) -> Words:
@@ -68,7 +71,7 @@ class CueBlock(Block):
         before = "".join(cells[: visible[min(offset - line.start + line.hidden, len(visible) - 1)]])
         return self.lines[line.index], len(before) + 1
 
-    def can_hold(self, edit: Edit) -> bool:
+    def _can_hold(self, edit: Edit) -> bool:
         return all(len(self._emptied_cues(change)) <= len(change.words) for change in self._words.changes([edit]))
 
     def _emptied_cues(self, change: WordChange) -> list[int]:
@@ -133,23 +136,34 @@ def _seconds(hours: str | None, minutes: str, seconds: str) -> float:
     return int(hours or 0) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
 
 
-def read_cues(lines: Iterable[str], source: str, kind: str) -> Iterator[CueBlock]:
+def is_vtt(source: Source) -> bool:
+    return re.fullmatch(r"WEBVTT([ \t].*)?", source.first_line) is not None
+
+
+def is_srt(source: Source) -> bool:
+    first = next((line for line in islice(source.filled(), 2) if not line.isdigit()), "")
+    return re.match(r"[\d:.,]+ *--> *\d", first) is not None
+
+
+def read_cues(source: Source, is_vtt: bool = False) -> Iterator[CueBlock]:
     """Blocks of whole cues. Their lines are joined by a space, or by a line end at a pause or a new speaker."""
     raw: list[str] = []
     spoken: list[_SpokenLine] = []
     parts: list[str] = []
     first_line, size, cues, in_cue, is_break, last_end, last_speaker = 1, 0, 0, False, False, 0.0, ""
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(source.lines(), 1):
         times = _CUE_TIMES.match(line) if "->" in line else None
         if times:
             if size >= BLOCK_CHARACTERS and (parts[-1].endswith((".", "?", "!")) or size > 1.5 * BLOCK_CHARACTERS):
-                yield CueBlock(raw, first_line, "".join(parts), spoken, kind == "vtt")
+                yield CueBlock(raw, first_line, "".join(parts), spoken, is_vtt)
                 raw, spoken, parts, first_line, size = [], [], [], number, 0
             is_break = is_break or _seconds(*times.group(1, 2, 3)) - last_end > PAUSE_SECONDS
             last_end, in_cue, cues = _seconds(*times.group(4, 5, 6)), True, cues + 1
         elif "-->" in line and line.lstrip()[:1].isdigit() and ":" in line:
-            raise InputError.at(source, number, "these cue times cannot be read; they look like 00:01:02,500 --> ...")
-        elif kind == "vtt" and not line.rstrip("\r\n"):
+            raise InputError.at(
+                source.name, number, "these cue times cannot be read; they look like 00:01:02,500 --> ..."
+            )
+        elif is_vtt and not line.rstrip("\r\n"):
             in_cue = False
         elif in_cue and (plain := line.strip()) and not plain.removeprefix(BYTE_ORDER_MARK).isdigit():
             shown = _MARKUP.sub(_shown, line)
@@ -168,5 +182,5 @@ def read_cues(lines: Iterable[str], source: str, kind: str) -> Iterator[CueBlock
         raw.append(line)
     content = "".join(raw).removeprefix(BYTE_ORDER_MARK).strip() if not cues else ""
     if content and not content.startswith("WEBVTT"):
-        raise InputError.at(source, None, "there are no cues in it; for plain text, give --format text")
-    yield CueBlock(raw, first_line, "".join(parts), spoken, kind == "vtt")
+        raise InputError.at(source.name, None, "there are no cues in it; for plain text, give --format text")
+    yield CueBlock(raw, first_line, "".join(parts), spoken, is_vtt)

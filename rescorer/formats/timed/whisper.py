@@ -4,22 +4,25 @@ The segments' text is what gets corrected. Word lists and the full text are copi
 """
 
 import json
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, TypeGuard
 
-from rescorer.errors import InputError, LimitError
-from rescorer.files import BYTE_ORDER_MARK
+from rescorer.errors import InputError
 from rescorer.formats.blocks import PAUSE_SECONDS, Block, LineIndex, Place, Verbatim
-from rescorer.formats.kinds import SEGMENT_LISTS
+from rescorer.formats.source import Source
 from rescorer.formats.timed.json_nodes import Node, parse_documents
 from rescorer.formats.timed.offset_map import OffsetMap, indent
 from rescorer.formats.timed.words import WordChange, Words, letter_shares
 from rescorer.text.edits import Edit, Patch, patched
+from rescorer.text.hints import Hints
 
-MAX_CHARACTERS = 100_000_000
+SEGMENT_LISTS = ("segments", "chunks", "transcription")
+_JSON_START = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
 
 _WORD_LISTS = ("words", "word_segments")
 _CONFIDENCES = ("probability", "confidence", "score")
@@ -80,7 +83,7 @@ class TranscriptBlock(Block):
             self._ends.append(size := size + len(gap) + len(parts[-1]))
         self.text = "".join(parts)
         self._word_lists = list(self._find_word_lists())
-        self.confidences = self._find_confidences() or None
+        self.hints = Hints(confidences=self._find_confidences(), can_hold=self._can_hold)
 
     def _find_word_lists(self) -> Iterator[tuple[_WordList, str]]:
         """Each list of timed words, with the part of the text that it covers; the rest is blanked."""
@@ -124,7 +127,7 @@ class TranscriptBlock(Block):
         string = self._segments[number].members["text"]
         return self._index.place(string.character_offsets[offset - self._starts[number] + indent(string.value)])
 
-    def can_hold(self, edit: Edit) -> bool:
+    def _can_hold(self, edit: Edit) -> bool:
         """A word cannot lie in two segments without moving their times."""
         starts = self._words.starts
         changes = self._words.changes([edit])
@@ -239,18 +242,26 @@ def _is_break(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
     )
 
 
-def read_transcripts(lines: Iterable[str], source: str) -> Iterator[Block]:
+def is_json(source: Source) -> bool:
+    return source.first_line[:1] in ("[", "{") and _JSON_START.match("".join(islice(source.filled(), 3))) is not None
+
+
+def is_records(source: Source) -> bool:
+    """Whether the first line is a whole object, and not a transcript."""
+    line = source.first_line
+    if not (line.startswith("{") and _JSON_START.match(line)):
+        return False
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return '"segments"' not in line and not line.endswith((",", "["))
+    return not any(isinstance(value.get(key), list) for key in SEGMENT_LISTS)
+
+
+def read_transcripts(file: Source) -> Iterator[Block]:
     """A block for each transcript in the file. Bare segments, in an array or one a line, are one transcript."""
-    parts, size = [], 0
-    for line in lines:
-        parts.append(line)
-        if (size := size + len(line)) > MAX_CHARACTERS:
-            raise LimitError.at(source, None, f"a JSON transcript may have at most {MAX_CHARACTERS:,} characters")
-    raw = "".join(parts)
-    del parts
-    if raw.startswith(BYTE_ORDER_MARK):
-        yield Verbatim(BYTE_ORDER_MARK)
-        raw = raw[1:]
+    source, (mark, raw) = file.name, file.whole()
+    yield Verbatim(mark)
     index, documents, done = LineIndex(raw), list(parse_documents(raw, source)), 0
 
     def checked(segments: list[Node]) -> list[Node]:
