@@ -20,7 +20,7 @@ from recipes.english_lexicon import PAIR_LISTS
 from recipes.examples import outcome_of
 from recipes.remembered_scores import RememberedScores
 from rescorer import Correction, Corrector, apply_edits
-from rescorer.spelling.verdicts import RIGHT
+from rescorer.spelling.judges import RIGHT
 from rescorer.text.edits import overlap
 from rescorer.text.words import normalised_words
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -9,9 +10,12 @@ from rapidfuzz.distance import Levenshtein
 from recipes.datasets import Record
 from recipes.examples import outcomes
 from rescorer import Corrector
+from rescorer.judging.choice import choose
+from rescorer.lexicon.language import english
+from rescorer.spelling.first_pass import first_pass
+from rescorer.spelling.judges import HARMFUL, RIGHT
 from rescorer.spelling.records import Effort
-from rescorer.spelling.verdicts import HARMFUL, RIGHT, choose
-from rescorer.text.tokens import tokenize
+from rescorer.text.hints import NO_HINTS
 from rescorer.text.words import normalised_words
 
 STAGES = ("in the input", "fixed", "no candidate", "pruned", "not sent to the neural pass", "outranked", "added")
@@ -30,19 +34,22 @@ def wrong_places(words: Sequence[str], reference: Sequence[str]) -> Iterator[tup
 def lost_at(corrector: Corrector, records: Sequence[Record]) -> list[int]:
     """Word errors by STAGES. A wrong word counts for the furthest stage that a right edit of it reached."""
     texts, references = [record["text"] for record in records], [record["reference"] for record in records]
-    block, blocks = tokenize(texts), corrector._blocks
-    proposals, verdicts, gains = blocks.judge(texts, block)
-    wide, labels = blocks.first_pass.run(texts, block, UNPRUNED), outcomes(proposals, references)
-    chosen = np.isin(np.arange(len(labels)), choose(proposals.places, verdicts.merit))
+    pipeline = replace(corrector.pipeline(), least_odds=-np.inf)
+    batch = pipeline.batch(texts, [NO_HINTS] * len(texts))
+    judged, wide, block = pipeline.judge(batch), first_pass(english(), batch, UNPRUNED).proposals, batch.tokenized
+    proposals, gains = judged.proposals, judged.proposals.rows["neural_gain"]
+    labels = outcomes(proposals, texts, references)
+    chosen = np.isin(np.arange(len(labels)), choose(proposals.rows, judged.verdicts.margin))
     stage_of = np.full(len(block.tokens), "no candidate", object)
     for stage, source, rows in (
-        ("pruned", wide, outcomes(wide, references) == RIGHT),
+        ("pruned", wide, outcomes(wide, texts, references) == RIGHT),
         ("not sent to the neural pass", proposals, labels == RIGHT),
         ("outranked", proposals, (labels == RIGHT) & (gains != 0)),
         ("fixed", proposals, (labels == RIGHT) & chosen),
     ):
-        for candidate in source.found.records[source.places[rows, 3]]:
-            stage_of[candidate["first"] : candidate["stop"]] = stage
+        for number, start, end in source.rows[rows][["text", "start", "end"]].tolist():
+            first, stop = block.tokens["start"].searchsorted(block.text_offsets[number] + [start, end])
+            stage_of[first:stop] = stage
     tally = Counter(added=int((chosen & (labels == HARMFUL)).sum()))
     for number, text in enumerate(texts):
         first, offset = block.text_tokens[number], block.text_offsets[number]

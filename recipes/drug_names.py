@@ -14,7 +14,7 @@ from typing import NoReturn
 import numpy as np
 
 from rescorer.archive import save_archive
-from rescorer.lexicon.drugs import DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION, name_checksum
+from rescorer.lexicon.drugs import DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION
 
 
 class PlainData(pickle.Unpickler):
@@ -31,12 +31,11 @@ def main() -> None:
         packed = wheel.read("drug_named_entity_recognition/drug_ner_dictionary.pkl.bz2")
     variants = PlainData(io.BytesIO(bz2.decompress(packed))).load()["drug_variant_to_canonical"]
     # Shorter names are mostly abbreviations, which mean other things too.
-    names = {name_checksum(name): min(drugs) for name, drugs in variants.items() if re.fullmatch("[a-z]{5,}", name)}
-    checksums = sorted(names)
-    drugs = np.unique([names[checksum] for checksum in checksums], return_inverse=True)[1]
-    arrays = {"checksums": np.array(checksums, np.uint32), "drugs": drugs.astype(np.uint16)}
+    names = sorted(name for name in variants if re.fullmatch("[a-z]{5,}", name))
+    drugs = np.unique([min(variants[name]) for name in names], return_inverse=True)[1]
+    arrays = {"names": np.frombuffer(" ".join(names).encode(), np.uint8), "drugs": drugs.astype(np.uint16)}
     save_archive(DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION, {}, arrays)
-    print(f"{len(checksums):,} names of {drugs.max() + 1:,} drugs")
+    print(f"{len(names):,} names of {drugs.max() + 1:,} drugs")
 
 
 if __name__ == "__main__":

@@ -12,18 +12,17 @@ from transformers import AutoModel, AutoTokenizer
 
 from recipes.english_text import CORPORA, Sources, add_source_options, split_corpus
 from rescorer.archive import save_archive
+from rescorer.judging.batch import Batch
 from rescorer.kernels import kernel
 from rescorer.lexicon import context
 from rescorer.lexicon.context import CLASS_COUNT, FIRST_WORD_CLASS, TOPIC_SCALE, TOPIC_SIZE
-from rescorer.lexicon.letter_to_sound import sound_model
+from rescorer.lexicon.language import word_models
 from rescorer.lexicon.lexicon import Lexicon, english_lexicon
 from rescorer.lexicon.tables import NAME, VALID
 from rescorer.lm.building.unpacked_model import Listing
 from rescorer.lm.ngram import NgramModel
-from rescorer.lm.vocabulary import END, START
 from rescorer.spelling.context_features import gap_class, token_class
-from rescorer.spelling.token_facts import ModelFacts, WordModels, empty_facts, read_tokens
-from rescorer.text.tokens import tokenize
+from rescorer.spelling.token_facts import read_tokens
 
 OWN_CLASS, ROUNDS, FEWEST_BIGRAMS = 130, 12, 6
 ENCODER, TOPIC_WORDS, FUNCTION_WORDS = "sentence-transformers/all-MiniLM-L6-v2", 45_000, 150
@@ -84,17 +83,14 @@ def classes_of(classes, tokens, records):  # type: ignore[no-untyped-def]
 
 
 def class_sentences(sources: Sources, lexicon: Lexicon, classes: np.ndarray) -> Iterator[str]:
-    model, shuffler = NgramModel.builtin(), random.Random(0)
-    reader = WordModels(lexicon.alphabet, lexicon.rare, lexicon.spelling_ids, lexicon.spelling.tables, sound_model())
-    facts = ModelFacts(model.start_state, START, END, 0, lexicon.spelling.start_state, False)
+    models, shuffler = word_models(NgramModel.builtin(), lexicon), random.Random(0)
     for corpus in CORPORA:
         sentences = [sentence for document in split_corpus(sources, corpus)[0] for sentence in document]
         for start in range(0, len(sentences), 1000):
             bare = shuffler.random() < BARE_SHARE
-            block = tokenize([text.lower() if bare else text for text in sentences[start : start + 1000]])
-            readings = empty_facts(block)
-            read_tokens(block, lexicon.tables, reader, model.tables, facts, readings)
-            found = classes_of(classes, block.tokens, readings.records)
+            block = Batch.of([text.lower() if bare else text for text in sentences[start : start + 1000]]).tokenized
+            facts, _ = read_tokens(block, models)
+            found = classes_of(classes, block.tokens, facts.records)
             for own in np.split(found[:, 1:] if bare else found, block.text_tokens[1:-1]):
                 yield " ".join(f"c{number}" for number in own[own >= 0].tolist())
 

@@ -164,7 +164,7 @@ def build(data: Path, scowl: Path, corpora: Path) -> None:
     words["lm_id"], words["logprob"] = [in_model.get(w, 0) for w in texts], [logprobs[w] for w in texts]
     words["level"] = [levels.get(word, layout.UNLISTED) for word in texts]
     currency = web_words()
-    words["currency"] = [currency.get(word, 0) for word in texts]
+    words["web_rank"] = [currency.get(word, 0) for word in texts]
     words["flags"] = [
         classify(word, listed.get(word, 0), logprobs[word], word in in_model, word in misspelled, word in foreign)
         for word in texts

@@ -15,9 +15,9 @@ from rapidfuzz.distance import Levenshtein
 from recipes.datasets import fitted_part
 from recipes.english_lexicon import LANGUAGES
 from recipes.synthetic_errors import Corrupter
-from rescorer.spelling.first_pass import Proposals
-from rescorer.spelling.verdicts import FUTILE, HARMFUL, RIGHT
-from rescorer.text.edits import Edit
+from rescorer.judging.proposals import Proposals
+from rescorer.spelling.judges import HARMFUL, RIGHT, STILL_WRONG
+from rescorer.text.edits import Replacement
 from rescorer.text.words import normalised_words, word_pattern
 
 SEED = 1
@@ -138,27 +138,26 @@ def example_groups(data: Path, prose: Mapping[str, Sequence[Sequence[str]]], cor
     yield Group("read aloud", read, "speech", 0.1, 2_000)
 
 
-def outcomes(proposals: Proposals, references: Sequence[str]) -> np.ndarray:
-    wording, labels = proposals.wording(), []
-    for number, rows in groupby(range(len(wording.table)), wording.table[:, 0].tolist().__getitem__):
-        text, reference = proposals.texts[number], references[number]
-        outcome = outcome_of(text, reference) if text != reference else None
-        labels += [outcome(wording.edit(row, text)) if outcome else HARMFUL for row in rows]
+def outcomes(proposals: Proposals, texts: Sequence[str], references: Sequence[str]) -> np.ndarray:
+    labels = []
+    for number, own in groupby(proposals.spelled(np.arange(len(proposals.rows)), texts), lambda one: one.text):
+        outcome = outcome_of(texts[number], references[number]) if texts[number] != references[number] else None
+        labels += [outcome(proposal) if outcome else HARMFUL for proposal in own]
     return np.array(labels, np.int64)
 
 
-def outcome_of(text: str, reference: str) -> Callable[[Edit], int]:
+def outcome_of(text: str, reference: str) -> Callable[[Replacement], int]:
     """An edit is RIGHT if it alone lowers the word errors, with words that all stand in the reference."""
     matches, right = list(word_pattern(text).finditer(text.replace("’", "'"))), normalised_words(reference)
     words, starts = [match[0].lower() for match in matches], [match.start() for match in matches]
     errors = Levenshtein.distance(words, right)
 
-    def outcome(edit: Edit) -> int:
+    def outcome(edit: Replacement) -> int:
         before, after = words[: bisect_left(starts, edit.start)], words[bisect_left(starts, edit.end) :]
         new = normalised_words(edit.replacement)
         left = Levenshtein.distance(before + new + after, right)
         if left < errors and Levenshtein.distance(before + ["?"] * len(new) + after, right) - left == len(new):
             return RIGHT
-        return HARMFUL if left > errors else FUTILE
+        return HARMFUL if left > errors else STILL_WRONG
 
     return outcome

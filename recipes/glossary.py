@@ -17,7 +17,7 @@ from recipes.remembered_scores import RememberedScores
 from rescorer.glossary.features import FEATURES
 from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, Ask, doubtful, judged_matches, neural_features
 from rescorer.judging.network import Judge, save_judges
-from rescorer.judging.neural_gains import Question, contrast
+from rescorer.judging.neural_gains import Question, neural_gains
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 
@@ -55,32 +55,30 @@ def first_examples(given: Iterable[Trial]) -> tuple[Array, Array, Array]:
     return features, labels, weights
 
 
-def fit_first_judge(features: Array, labels: Array, weights: Array) -> Judge:
-    return fit_judge(
-        FEATURES, features, labels, weights, hidden=(32, 16), steps=12_000, decay=0.2, members=3, seed=SEED
-    )
+def fit_first_judge(features: Array, labels: Array, weights: Array, steps: int = 12_000) -> Judge:
+    return fit_judge(FEATURES, features, labels, weights, hidden=(32, 16), steps=steps, decay=0.2, members=3, seed=SEED)
 
 
 def neural_examples(given: Iterable[Trial], first: Judge, ask: Ask) -> tuple[Array, Array, Array]:
     features, labels, weights = [], [], []
     for trial in given:
         examples, share = Examples(trial), ASKED.get(trial.kind, 1.0)
-        proposals = doubtful(judged_matches(examples.scan, trial.source, first))
+        proposals = doubtful(judged_matches(examples.scan, first))
         # Chosen by checksum, so that a refit asks mostly what the cache can answer.
         proposals = [each for each in proposals if zlib.crc32(each.replacement.lower().encode()) < share * 2**32]
         if proposals:
             features.append(neural_features(examples.scan, proposals, ask))
-            labels += [examples.errors_mended(each.place, each.replacement) > 0 for each in proposals]
+            labels += [examples.errors_mended(each.match, each.replacement) > 0 for each in proposals]
             weights += [WEIGHTS.get(trial.kind, 1.0) / share] * len(proposals)
     return np.vstack(features), np.array(labels), np.array(weights)
 
 
 def one_at_a_time(model: LanguageModel) -> Ask:
-    """`contrast` without contexts shared between changes, so that an answer holds whichever others are asked."""
+    """`neural_gains` without contexts shared between changes, so that an answer holds whichever others are asked."""
 
     def ask(questions: Sequence[Question]) -> list[Array]:
         alone = ([Question(question.text, [trial]) for trial in question.trials] for question in questions)
-        return [np.vstack(contrast(model, each, 1)) for each in alone]
+        return [np.concatenate(neural_gains(model, each, 1)) for each in alone]
 
     return ask
 

@@ -12,8 +12,10 @@ from rescorer.glossary.features import match_features
 from rescorer.glossary.glossary import Glossary
 from rescorer.glossary.replacement import replacement_for
 from rescorer.glossary.scan import Match, Scan
+from rescorer.judging.batch import Batch
+from rescorer.judging.network import as_matrix
 from rescorer.kernels import Array
-from rescorer.text.tokens import tokenize
+from rescorer.text.hints import Hints
 from rescorer.text.words import normalised_words
 
 WRONG, RIGHT, RIGHT_BUT_FOR_BOUNDS = range(3)
@@ -23,7 +25,7 @@ class Examples:
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         texts = [" ".join(record["text"] for record in document) for document in trial.documents]
-        self.scan = Scan(texts, tokenize(texts), Glossary(trial.terms).index)
+        self.scan = Scan(Batch.of(texts, [Hints(trial.source)] * len(texts)), Glossary(trial.terms).index)
         self._starts = [
             [0, *accumulate(len(record["text"]) + 1 for record in document)] for document in trial.documents
         ]
@@ -46,9 +48,9 @@ class Examples:
         """Features and labels of the matches that no rule forbids."""
         scan = self.scan
         matches = scan.all_matches()
-        features = match_features(scan, matches, self.trial.source)
+        features = as_matrix(match_features(scan, matches))
         labels, right = np.full(len(matches), -1), defaultdict(list)
-        for row, place in enumerate(scan.places(matches)):
+        for row, place in enumerate(scan.spelled_out(matches)):
             if (replacement := replacement_for(scan, place)) is not None:
                 labels[row] = WRONG
                 if mended := self.errors_mended(place, replacement):

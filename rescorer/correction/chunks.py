@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from rescorer.text.tokens import open_fence
+from rescorer.markup.guessing import open_fence
 
 WINDOW = 30_000  # characters
 # Where to cut, best first: after a blank line, a sentence, a line, or any blank.

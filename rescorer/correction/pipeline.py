@@ -1,192 +1,144 @@
-"""Correcting one block of texts: both passes, the glossary, and the choice of edits."""
+"""The one way from texts to edits: producers, evidence, guards and the choice."""
 
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rescorer.correction.results import Correction
 from rescorer.errors import InputError
+from rescorer.judging.batch import Batch
+from rescorer.judging.choice import ChoiceRule, Verdicts, choose, probability
+from rescorer.judging.evidence import with_evidence
+from rescorer.judging.guards import Guards
+from rescorer.judging.proposals import KINDS, Proposals
 from rescorer.kernels import Array
-from rescorer.lexicon.drugs import drug_of
+from rescorer.lexicon.language import language_of
 from rescorer.lm.ngram import NgramModel
-from rescorer.spelling.apostrophes import accent_edits
-from rescorer.spelling.consistency import FEWEST_USES, consistency_edits
-from rescorer.spelling.features import FEATURES
-from rescorer.spelling.first_pass import KINDS, FirstPass, Proposals, Wording
-from rescorer.spelling.records import FAST, THOROUGH
-from rescorer.spelling.verdicts import Verdicts, choose, first_judge, recogniser_shift
-from rescorer.text.edits import Edit, apply_edits, overlap
-from rescorer.text.tokens import TokenBatch, protect, tokenize
-from rescorer.weights import Weights
+from rescorer.lm.protocol import LanguageModel
+from rescorer.spelling.alternatives import propose_alternatives
+from rescorer.spelling.apostrophes import propose_apostrophes
+from rescorer.spelling.consistency import propose_usual_spellings
+from rescorer.spelling.first_pass import first_pass
+from rescorer.spelling.propose import propose_spellings
+from rescorer.spelling.records import FAST, THOROUGH, Effort
+from rescorer.text.edits import Edit, patched
+from rescorer.text.hints import Hints
 
 if TYPE_CHECKING:
     from rescorer.glossary.glossary import Glossary
-    from rescorer.lm.protocol import LanguageModel
 
-Spans: TypeAlias = Sequence[tuple[int, int]]
-Confidences: TypeAlias = Sequence[tuple[int, int, float]]
-
-# What tuning may weigh: the judge's merit, the models' gains, and a bias for each kind of edit.
-TUNABLE = ("judge", "ngram", "neural", *KINDS)
-UNTUNED = {name: float(name == "judge") for name in TUNABLE}
-_NO_VERDICTS = Verdicts.of(np.empty((0, 2), np.float32))
 PLAUSIBLE_ODDS = -5.0  # below which an edit is neither made, whatever the weights, nor reported
 
 
-class Hints(NamedTuple):
-    """What the caller knows about one text."""
-
-    confidences: Confidences
-    protected: Spans
-
-    def sorted(self) -> "Hints":
-        return Hints(sorted(self.confidences), sorted(self.protected))
-
-    def within(self, begin: int, stop: int) -> "Hints":
-        """Of sorted hints, those for one part of the text, counted from its start."""
-        words = self.confidences[bisect_left(self.confidences, (begin,)) : bisect_left(self.confidences, (stop,))]
-        spans = [(start - begin, end - begin) for start, end in self.protected if start < stop and end > begin]
-        return Hints([(start - begin, end - begin, sure) for start, end, sure in words], spans)
-
-
 class Judged(NamedTuple):
+    """A batch's proposals with all evidence counted. They reach a caller only through the guards."""
+
+    texts: Sequence[str]
+    hints: Sequence[Hints]
     proposals: Proposals
     verdicts: Verdicts
-    neural_gains: Array | None
+    guards: Guards
 
-    def tunable(self) -> Array:
-        """float64 (proposals, TUNABLE)."""
-        gains = self.proposals.features[:, FEATURES.index("gain")]
-        neural = np.zeros(len(gains)) if self.neural_gains is None else np.clip(self.neural_gains, -30, 30)
-        kinds = np.eye(len(KINDS))[self.proposals.wording().table[:, 3]]
-        return np.column_stack([self.verdicts.merit, gains, neural, kinds])
+    def allowed(self, rows: Array | None = None) -> dict[int, Edit]:
+        """Of these rows, or of all, the ones that pass the guards."""
+        rows = np.arange(len(self.proposals.rows)) if rows is None else rows
+        spelled, odds = self.proposals.spelled(rows, self.texts), self.verdicts.confidence_odds[rows].tolist()
+        edits = {}
+        for row, (text, start, end, replacement, kind, _, basis), own in zip(rows.tolist(), spelled, odds, strict=True):
+            edit = Edit(start, end, self.texts[text][start:end], replacement, probability(own), KINDS[kind])
+            if self.guards.allow(edit, basis, self.hints[text]):
+                edits[row] = edit
+        return edits
+
+    def chosen(self) -> dict[int, list[Edit]]:
+        """The edits to make in each text that has any, in order."""
+        margin, allowed = self.verdicts.margin.copy(), dict[int, Edit]()
+        while True:  # a rival gets its turn where the best edit is forbidden
+            rows = choose(self.proposals.rows, margin).tolist()
+            unseen = [row for row in rows if row not in allowed]
+            allowed |= self.allowed(np.array(unseen, np.int64))
+            if not (forbidden := [row for row in unseen if row not in allowed]):
+                break
+            margin[forbidden] = 0
+        by_text, numbers = defaultdict(list), self.proposals.rows["text"]
+        for row in sorted(rows, key=lambda row: allowed[row].start):
+            by_text[numbers.item(row)].append(allowed[row])
+        return by_text
+
+    def rejected(self, text: int, made: Sequence[Edit]) -> list[Edit]:
+        edits = self.allowed(np.flatnonzero(self.proposals.rows["text"] == text)).values()
+        return sorted(set(edits).difference(made), key=lambda edit: (edit.start, -edit.confidence, edit.replacement))
 
 
-@dataclass(eq=False)
-class BlockCorrector:
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """`effort` is how widely to look for candidates; by default, widely only if there is a neural model to ask."""
+
     lm: NgramModel
-    neural: "LanguageModel | None"
-    source: str | None
-    min_confidence: float | None
-    weights: Weights | None
-    glossary_only: bool
-    threads: int | None
+    guards: Guards
+    rule: ChoiceRule
+    neural: LanguageModel | None = None
+    source: str | None = None
+    glossary: "Glossary | None" = None
+    glossary_only: bool = False
+    effort: Effort | None = None
+    least_odds: float = PLAUSIBLE_ODDS
+    threads: int | None = None
 
-    def __post_init__(self) -> None:
-        self.first_pass = FirstPass(self.lm)
-        values = UNTUNED | dict(self.weights.values if self.weights else {})
-        if strange := values.keys() - UNTUNED.keys():
-            raise InputError(f"correction has no weight called {min(strange)!r}; it has {', '.join(TUNABLE)}")
-        self._tuned = np.array(list(values.values())) if self.weights else None
-
-    def judge(self, texts: Sequence[str], block: TokenBatch, hints: Hints | None = None) -> Judged:
-        proposals = self.first_pass.run(texts, block, FAST if self.neural is None else THOROUGH)
-        if not len(proposals.places):
-            return Judged(proposals, _NO_VERDICTS, None)
-        if self.source:
-            proposals.features[:, FEATURES.index(self.source)] = 1
-        verdicts, gains = Verdicts.of(first_judge().logits(proposals.features)), None
-        if self.neural is not None:
-            from rescorer.spelling.second_pass import SecondPass
-
-            second = SecondPass(self.neural, proposals, verdicts, self.threads)
-            verdicts, gains = second.verdicts(), second.contrasts[:, 0]
-        if hints and hints.confidences:
-            verdicts = Verdicts.of(verdicts.logits + recogniser_shift(proposals.places, hints.confidences)[:, None])
-        return Judged(proposals, verdicts, gains)
-
-    def correct(self, texts: Sequence[str], glossary: "Glossary | None", hints: Hints | None) -> list[Correction]:
-        """`hints` are for the first text."""
-        if self.glossary_only and glossary is None:
-            raise InputError("glossary_only needs a glossary")
-        block = tokenize(texts)
-        if hints and hints.protected:
-            protect(block, 0, hints.protected)
-        made: dict[int, list[Edit]] = {}
-        passed: dict[int, list[Edit]] = {}
-        if glossary is not None:
-            self._add_terms(texts, block, glossary, hints, made, passed)
+    def correct(self, texts: Sequence[str], hints: Sequence[Hints]) -> list[Correction]:
+        judged = self.judge(self.batch(texts, hints))
         results = [Correction(text, text, []) for text in texts]
-        if not self.glossary_only:
-            self._add_corrections(self.judge(texts, block, hints), made, passed, results)
-        for number, edits in passed.items():
-            results[number]._rejected = results[number]._rejected or edits
-        for number, edits in made.items():
-            edits.sort(key=lambda edit: edit.start)
-            results[number].edits, results[number].text = edits[:], apply_edits(texts[number], edits)
+        if len(judged.proposals.rows):
+            made = judged.chosen()
+            for number in set(judged.proposals.rows["text"].tolist()):
+                text, edits = texts[number], made.get(number, [])
+                results[number] = Correction(
+                    text, patched(text, edits), edits[:], partial(judged.rejected, number, edits)
+                )
         return results
 
-    def _add_terms(
-        self,
-        texts: Sequence[str],
-        block: TokenBatch,
-        glossary: "Glossary",
-        hints: Hints | None,
-        made: dict[int, list[Edit]],
-        passed: dict[int, list[Edit]],
-    ) -> None:
-        """Glossary edits come first, and neither they nor the terms that are right already can be edited again."""
-        from rescorer.glossary.propose import find_terms
+    def batch(self, texts: Sequence[str], hints: Sequence[Hints]) -> Batch:
+        if self.source is not None:
+            told = {id(own): own for own in hints}  # most texts share one record of hints
+            told = {key: replace(own, source=self.source) for key, own in told.items()}
+            hints = [told[id(own)] for own in hints]
+        return Batch.of(texts, hints)
 
-        confidences = [hints.confidences or None] if hints else None
-        for number, findings in find_terms(
-            texts, block, glossary, self.neural, self.source, confidences, self.threads
-        ).items():
-            taken, used = list[Edit](), bytearray(len(texts[number]) if findings.edits else 0)
-            for edit in findings.edits:
-                if self._is_sure(edit) and not any(used[edit.start : edit.end]):
-                    used[edit.start : edit.end] = b"\1" * (edit.end - edit.start)
-                    taken.append(edit)
-                else:
-                    passed.setdefault(number, []).append(edit)
-            if taken:
-                made[number] = taken
-            protect(block, number, [*findings.right, *((edit.start, edit.end) for edit in taken)])
+    def judge(self, batch: Batch) -> Judged:
+        if self.glossary_only and self.glossary is None:
+            raise InputError("glossary_only needs a glossary")
+        parts = []
+        if self.glossary is not None:
+            from rescorer.glossary.propose import propose_terms
 
-    def _add_corrections(
-        self, judged: Judged, made: dict[int, list[Edit]], passed: dict[int, list[Edit]], results: list[Correction]
-    ) -> None:
-        proposals, (_, log_odds, merit) = judged.proposals, judged.verdicts
-        if self._tuned is not None:
-            tuned = judged.tunable() @ self._tuned
-            merit, log_odds = tuned, log_odds + tuned - merit
-        if self.min_confidence is not None:
-            merit = 0.5 + 0.5 * np.tanh(0.5 * log_odds.astype(np.float64)) - self.min_confidence
-        rows = (judged.verdicts.log_odds > PLAUSIBLE_ODDS).nonzero()[0]
-        edits: dict[int, list[Edit]] = {}
-        if len(rows):
-            wording = proposals.wording(rows, log_odds[rows])
-            numbers = wording.table[:, 0].tolist()
-            for row in choose(wording.table, merit[rows]).tolist():
-                edit = wording.edit(row, proposals.texts[numbers[row]])
-                if edit.kind != "spelling" or drug_of(edit.original) is None:  # a real drug is never a typo
-                    edits.setdefault(numbers[row], []).append(edit)
-            for number in set(numbers):
-                text = proposals.texts[number]
-                results[number]._rejected = partial(_rejected, wording, number, text, made, passed)
-        ruled = list(accent_edits(proposals.texts, proposals.block))
-        if proposals.most_uses >= FEWEST_USES:
-            ruled += consistency_edits(proposals, edits)
-        for number, edit in ruled:
-            if not self._is_sure(edit):
-                passed.setdefault(number, []).append(edit)
-            elif edit.kind == "consistency" or not any(overlap(edit, other) for other in edits.get(number, ())):
-                edits[number] = [edit, *(other for other in edits.get(number, ()) if not overlap(edit, other))]
-        for number, own in edits.items():
-            made.setdefault(number, []).extend(own)
+            terms, standing = propose_terms(batch, self.glossary.index, self.neural, self.threads)
+            parts.append(terms)
+            # The judges of spelling know nothing of the user's terms, so they get no say where one stands or is made.
+            made = self._weighed(batch, terms).chosen() if not self.glossary_only else {}
+            batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
+        if not self.glossary_only:
+            first = first_pass(language_of(self.lm), batch, self.effort or (FAST if self.neural is None else THOROUGH))
+            spelled = propose_spellings(batch, first, self.neural, self.threads)
+            by_rule = [
+                *propose_apostrophes(batch),
+                *propose_usual_spellings(batch, first, spelled),
+                *propose_alternatives(batch, self.lm),
+            ]
+            parts += [spelled, Proposals.of(by_rule)]
+        return self._weighed(batch, Proposals.joined(parts))
 
-    def _is_sure(self, edit: Edit) -> bool:
-        return edit.confidence >= (0.5 if self.min_confidence is None else self.min_confidence)
+    def _weighed(self, batch: Batch, proposals: Proposals) -> Judged:
+        if not len(proposals.rows):
+            return Judged(batch.texts, batch.hints, proposals, _NO_VERDICTS, self.guards)
+        proposals = with_evidence(proposals, batch.hints)
+        odds = Verdicts.of(proposals.rows["log_odds"], proposals.rows["still_wrong"]).confidence_odds
+        proposals = proposals.take((odds > self.least_odds).nonzero()[0])
+        verdicts = self.rule.verdicts(proposals.rows) if len(proposals.rows) else _NO_VERDICTS
+        return Judged(batch.texts, batch.hints, proposals, verdicts, self.guards)
 
 
-def _rejected(
-    wording: Wording, number: int, text: str, made: dict[int, list[Edit]], passed: dict[int, list[Edit]]
-) -> list[Edit]:
-    rows = range(*np.searchsorted(wording.table[:, 0], [number, number + 1]))
-    taken = set(made.get(number, ()))
-    edits = [edit for edit in (wording.edit(row, text) for row in rows) if edit not in taken]
-    return sorted([*edits, *passed.get(number, ())], key=lambda edit: (edit.start, -edit.confidence))
+_NO_VERDICTS = Verdicts(np.zeros(0), np.zeros(0))

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from rescorer.correction.chunks import WINDOW
-from rescorer.correction.pipeline import PLAUSIBLE_ODDS, TUNABLE, UNTUNED, BlockCorrector
+from rescorer.correction.pipeline import Pipeline
 from rescorer.errors import InputError, LimitError
 from rescorer.evaluation.alignment import word_errors
+from rescorer.judging.choice import TUNABLE, UNTUNED, choose, tunable_features
+from rescorer.judging.proposals import KINDS
 from rescorer.kernels import Array
-from rescorer.spelling.first_pass import KINDS
-from rescorer.spelling.verdicts import choose
 from rescorer.text.edits import Edit, apply_edits
-from rescorer.text.tokens import tokenize
+from rescorer.text.hints import NO_HINTS
 from rescorer.text.words import normalised_words
 from rescorer.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse
 from rescorer.weights import Weights
 
-_TEXTS_PER_BLOCK = 200
+_TEXTS_PER_BATCH = 200
 _NO_EDITS = {name: -1.0 * (name in KINDS) for name in TUNABLE}
 
 
@@ -29,7 +29,7 @@ class _Example:
     text: str
     reference: list[str]
     edits: list[Edit]
-    places: Array
+    places: Array  # PROPOSAL records, in order
     features: Array  # (edits, TUNABLE)
 
     def errors(self, rows: Sequence[int] | Array) -> int:
@@ -37,11 +37,11 @@ class _Example:
 
     def rivals(self) -> list[Array]:
         """The edits in groups that overlap."""
-        apart = self.places[1:, 1] >= np.maximum.accumulate(self.places[:-1, 2])
+        apart = self.places["start"][1:] >= np.maximum.accumulate(self.places["end"][:-1])
         return np.split(np.arange(len(self.edits)), np.flatnonzero(apart) + 1) if self.edits else []
 
 
-def tune_corrector(corrector: BlockCorrector, texts: Sequence[str], references: Sequence[str]) -> Weights:
+def tune_corrector(pipeline: Pipeline, texts: Sequence[str], references: Sequence[str]) -> Weights:
     if len(texts) != len(references) or not texts:
         raise InputError(f"tuning needs a reference for each text, but has {len(references)} for {len(texts)}")
     for number, pair in enumerate(zip(texts, references, strict=True)):
@@ -51,8 +51,8 @@ def tune_corrector(corrector: BlockCorrector, texts: Sequence[str], references: 
             raise LimitError(f"text {number} has over {WINDOW:,} characters; tune on sentences or paragraphs")
     examples = [
         example
-        for start in range(0, len(texts), _TEXTS_PER_BLOCK)
-        for example in _examples(corrector, *(side[start : start + _TEXTS_PER_BLOCK] for side in (texts, references)))
+        for start in range(0, len(texts), _TEXTS_PER_BATCH)
+        for example in _examples(pipeline, *(side[start : start + _TEXTS_PER_BATCH] for side in (texts, references)))
     ]
     held_out, before = hold_out(len(examples)), np.array([example.errors([]) for example in examples])
     features, errors, oracle = [], [], []
@@ -78,18 +78,15 @@ def tune_corrector(corrector: BlockCorrector, texts: Sequence[str], references: 
     return Weights("correction", dict(zip(TUNABLE, weights.round(6).tolist(), strict=True)), report)
 
 
-def _examples(corrector: BlockCorrector, texts: Sequence[str], references: Sequence[str]) -> list[_Example]:
-    judged = corrector.judge(texts, tokenize(texts))
-    rows = np.flatnonzero(judged.verdicts.log_odds > PLAUSIBLE_ODDS)
-    wording, features = judged.proposals.wording(rows), judged.tunable()[rows]
-    bounds = np.searchsorted(wording.table[:, 0], np.arange(len(texts) + 1)).tolist()
+def _examples(pipeline: Pipeline, texts: Sequence[str], references: Sequence[str]) -> list[_Example]:
+    judged = pipeline.judge(pipeline.batch(texts, [NO_HINTS] * len(texts)))
+    edits, table = judged.allowed(), judged.proposals.rows
+    by_text: list[list[int]] = [[] for _ in texts]
+    for row in sorted(edits, key=lambda row: edits[row].start):
+        by_text[table["text"][row]].append(row)
     return [
         _Example(
-            text,
-            normalised_words(reference),
-            [wording.edit(row, text) for row in range(first, stop)],
-            wording.table[first:stop],
-            features[first:stop],
+            text, normalised_words(reference), [edits[row] for row in rows], table[rows], tunable_features(table[rows])
         )
-        for text, reference, first, stop in zip(texts, references, bounds, bounds[1:], strict=False)
+        for text, reference, rows in zip(texts, references, by_text, strict=True)
     ]

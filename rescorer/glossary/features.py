@@ -1,6 +1,7 @@
 """What the judges know of a match: how alike the two sides are, how ordinary each is, the context and the document."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from rescorer.glossary.index import WRITTEN, Forms
 from rescorer.glossary.scan import Scan
 from rescorer.glossary.search import BY_SOUND, promise, word_oddness
 from rescorer.glossary.words import UNKNOWN_LOGPROB, SpokenWords, word_logprob
-from rescorer.kernels import Array, kernel, read_only, step
+from rescorer.judging.network import as_matrix, feature_row
+from rescorer.kernels import Array, Struct, kernel, read_only, step
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs, phone_distance
 from rescorer.lexicon.tables import KNOWN, NAME, VALID
 from rescorer.lm.lookup import NgramTables
 from rescorer.lm.ngram import NgramModel
+from rescorer.text.hints import SOURCES
 from rescorer.text.tokens import CAPITAL, CODE, FULL_STOP, HYPHEN, MIXED, UPPER
 
 # Each side is described by the words that the other side lacks.
@@ -43,26 +46,30 @@ FEATURES = (
     *(f"{side}_{name}" for side in ("heard", "term") for name in _SIDE),
     *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN),
 )
-_SOUND, _LETTERS, _ENDS_AT = FEATURES.index("sound"), FEATURES.index("letters"), FEATURES.index(_ENDS[0])
-_HEARD_AT, _TERM_AT = FEATURES.index("heard_words"), FEATURES.index("term_words")
-_CONTEXT_AT, _PLACE_AT, _PROMISE = FEATURES.index(_CONTEXT[0]), FEATURES.index(_PLACE[0]), FEATURES.index("promise")
-_RIVALS_AT, _DOCUMENT_AT = FEATURES.index(_RIVALS[0]), FEATURES.index(_DOCUMENT[0])
+FEATURE_ROW, _SIDE_ROW = feature_row(FEATURES), feature_row(_SIDE)
+_SOUND, _SOUND_REVERSED, _CONSONANTS, _PHONE_EDITS, _LETTERS, _LETTER_EDITS = range(len(_LIKENESS))
 MOST_UNKNOWN = 2.0  # tenths of a text; with more unknown words than this it is not English
 _LONGEST, _NO_RIVAL, _RIVAL_REACH = 200, 12.0, 60
 
 
-def match_features(scan: Scan, matches: Array, source: str | None) -> Array:
-    """float32 (matches, FEATURES), for matches in order of place."""
-    index, block, heard, standing = scan.index, scan.block, scan.heard, scan.standing
-    features = np.zeros((len(matches), len(FEATURES)), np.float32)
-    scratch = np.empty(_LONGEST + 1, np.float32)
-    _describe(index.forms, heard, NgramModel.builtin().tables, _cost_tables(), matches, features, scratch)
+class _Stretch(NamedTuple):
+    words: SpokenWords
+    first: int
+    stop: int
+
+
+def match_features(scan: Scan, matches: Array) -> Array:
+    """A FEATURE_ROW for each of the matches, which are in order of place."""
+    index, tokenized, heard, standing = scan.index, scan.tokenized, scan.heard, scan.standing
+    features = np.zeros(len(matches), FEATURE_ROW)
+    rows = features, _side_of(features, "heard"), _side_of(features, "term")
+    _describe(index.forms, heard, NgramModel.builtin().tables, _cost_tables(), matches, rows)
     forms, facts = index.forms.forms, heard.facts
     entries = forms["entry"][matches["form"]].astype(np.int64)
     _compare_rivals(matches, entries, features)
 
     def per_text(marked: Array) -> Array:
-        counts: Array = np.diff(np.append(0, np.cumsum(marked))[block.text_tokens])
+        counts: Array = np.diff(np.append(0, np.cumsum(marked))[tokenized.text_tokens])
         return counts[texts]
 
     def count_in(keys: Array, wanted: Array) -> Array:
@@ -71,9 +78,9 @@ def match_features(scan: Scan, matches: Array, source: str | None) -> Array:
         return counts
 
     texts, standing_texts = (
-        block.text_tokens.searchsorted(found["first"], "right") - 1 for found in (matches, standing)
+        tokenized.text_tokens.searchsorted(found["first"], "right") - 1 for found in (matches, standing)
     )
-    size, words = len(index.entries), np.diff(block.text_tokens)[texts]
+    size, words = len(index.entries), np.diff(tokenized.text_tokens)[texts]
     stands = count_in(standing_texts, texts)
     pairs = texts * size + entries
     # A stretch is known by its first and last word and its length.
@@ -82,31 +89,32 @@ def match_features(scan: Scan, matches: Array, source: str | None) -> Array:
     stretches += offsets[matches["stop"]] - offsets[matches["first"]]
     recurs = count_in(pairs * 0x9E3779B97F4A7C1 + stretches, pairs * 0x9E3779B97F4A7C1 + stretches)
     # Other spellings of a likely term in the same text.
-    promising = features[:, _PROMISE] > -2
+    promising = features["promise"] > -2
     elsewhere = count_in(pairs[promising], pairs) - promising * recurs
     inner_capitals = (facts["flags"] & (CAPITAL | UPPER) == CAPITAL) & (facts["gap"] < FULL_STOP)
     strange = (facts["kind"] & KNOWN == 0) & (facts["listed"] == 0) & (facts["flags"] & (CAPITAL | CODE) == 0)
-    columns = (
-        np.log(np.clip(index.term_count, 3, 30_000)),
-        np.log(np.clip(words, 5, 3000)),
-        np.log1p(np.minimum(count_in(standing_texts * size + standing["form"], pairs), 30)),
-        np.log1p(np.minimum(stands, 30)),
-        np.log((stands + 0.3) / (words + 20)).clip(-7),
-        np.log(np.minimum(recurs, 20)),
-        np.log1p(elsewhere.clip(0, 20)),
-        per_text(inner_capitals) > 0,
-        np.minimum(10 * per_text(strange) / (words + 10), MOST_UNKNOWN),
-        per_text(np.round(8 * (facts["in_context"] - facts["alone"])).astype(np.int64)) / (4 * (words + 10)),
-        forms["kind"][matches["form"]] != WRITTEN,
-        forms["part"][entries],
-        matches["suffix"],
-        matches["how"] != BY_SOUND,
-        source == "speech",
-        source == "typed",
-    )
-    for column, values in enumerate(columns, _DOCUMENT_AT):
-        features[:, column] = values
+    fluency = np.round(8 * (facts["in_context"] - facts["alone"])).astype(np.int64)
+    features["terms"] = np.log(np.clip(index.term_count, 3, 30_000))
+    features["text_words"] = np.log(np.clip(words, 5, 3000))
+    features["term_stands"] = np.log1p(np.minimum(count_in(standing_texts * size + standing["form"], pairs), 30))
+    features["terms_stand"] = np.log1p(np.minimum(stands, 30))
+    features["term_density"] = np.log((stands + 0.3) / (words + 20)).clip(-7)
+    features["recurs"] = np.log(np.minimum(recurs, 20))
+    features["heard_elsewhere"] = np.log1p(elsewhere.clip(0, 20))
+    features["cased"] = per_text(inner_capitals) > 0
+    features["unknown_share"] = np.minimum(10 * per_text(strange) / (words + 10), MOST_UNKNOWN)
+    features["fluency"] = per_text(fluency) / (4 * (words + 10))
+    features["other_form"], features["part"] = forms["kind"][matches["form"]] != WRITTEN, forms["part"][entries]
+    features["suffix"], features["same_letters"] = matches["suffix"], matches["how"] != BY_SOUND
+    for source in SOURCES:
+        features[source] = np.array([hints.source == source for hints in scan.hints])[texts]
     return features
+
+
+def _side_of(features: Array, side: str) -> Array:
+    """A view of one side's features, under the names that both sides share."""
+    first = FEATURES.index(f"{side}_{_SIDE[0]}")
+    return as_matrix(features)[:, first : first + len(_SIDE)].view(_SIDE_ROW)[:, 0]
 
 
 @cache
@@ -128,123 +136,125 @@ def _cost_tables() -> Array:
 
 @kernel
 def _describe(
-    terms: Forms, heard: SpokenWords, model: NgramTables, costs: Array, matches: Array, features: Array, scratch: Array
+    terms: Forms, words: SpokenWords, model: NgramTables, costs: Array, matches: Array, rows: tuple[Array, Array, Array]
 ) -> None:
+    (features, heard_sides, term_sides), facts = rows, words.facts
+    scratch = np.empty(_LONGEST + 1, np.float32)
     for number in range(len(matches)):
-        match, row = matches[number], features[number]
-        first, stop, form = match["first"], match["stop"], terms.forms[match["form"]]
-        written = terms.forms[form["entry"]]
-        _likeness(terms.words, form["first"], form["stop"], heard, first, stop, match["suffix"], costs, row, scratch)
-        _side(heard, first, stop, terms.words, form["first"], form["stop"], row[_HEARD_AT:])
-        shared = _side(terms.words, form["first"], form["stop"], heard, first, stop, row[_TERM_AT:])
-        state = heard.facts[first]["state"]
-        gain = _in_context(
-            model,
-            state,
-            terms.words.facts,
-            written["first"],
-            written["stop"],
-            heard.facts,
-            stop,
-            row[_CONTEXT_AT + 3 :],
-        )
-        gain -= _in_context(model, state, heard.facts, first, stop, heard.facts, stop, row[_CONTEXT_AT:])
-        oddness = 0.0
+        match, row, form = matches[number], features[number], terms.forms[matches[number]["form"]]
+        first, stop, written = match["first"], match["stop"], terms.forms[form["entry"]]
+        heard, term = _Stretch(words, first, stop), _Stretch(terms.words, form["first"], form["stop"])
+        _describe_likeness(row, term, heard, match["suffix"], costs, scratch)
+        _describe_side(heard_sides[number], heard, term)
+        row["shared_rarity"] = _describe_side(term_sides[number], term, heard)
+        state, following = facts[first]["state"], facts[stop:]
+        old = _in_context(model, state, facts[first:stop], following)
+        new = _in_context(model, state, terms.words.facts[written["first"] : written["stop"]], following)
+        row["heard_logprob"], row["heard_left_fit"], row["heard_right_fit"] = old
+        row["term_logprob"], row["term_left_fit"], row["term_right_fit"] = new
+        row["gain"] = row["term_logprob"] + row["term_right_fit"] - row["heard_logprob"] - row["heard_right_fit"]
         for token in range(first, stop):
-            oddness = max(oddness, word_oddness(heard.facts[token]))
-        before, after = heard.facts[first]["gap"] > HYPHEN, heard.facts[stop]["gap"] > HYPHEN
-        place = row[_PLACE_AT:]
-        place[0], place[1], place[2], place[3], place[4] = gain, oddness, shared, before, after
-        place[5] = not before and heard.facts[first - 1]["kind"] & VALID == 0
-        place[6] = not after and heard.facts[stop]["kind"] & VALID == 0
-        place[7] = promise(row[_SOUND], int(row[_ENDS_AT]), oddness, stop - first)
+            row["oddness"] = max(row["oddness"], word_oddness(facts[token]))
+        row["break_before"], row["break_after"] = facts[first]["gap"] > HYPHEN, facts[stop]["gap"] > HYPHEN
+        row["name_before"] = not row["break_before"] and facts[first - 1]["kind"] & VALID == 0
+        row["name_after"] = not row["break_after"] and facts[stop]["kind"] & VALID == 0
+        row["promise"] = promise(row["sound"], int(row["term_phones"]), row["oddness"], stop - first)
 
 
 @step
-def _likeness(
-    term: SpokenWords,
-    begin: int,
-    end: int,
-    heard: SpokenWords,
-    first: int,
-    stop: int,
-    suffix: int,
-    costs: Array,
-    row: Array,
-    scratch: Array,
-) -> None:
-    meant = term.phones[term.facts[begin]["phones"] : term.facts[end]["phones"]][:_LONGEST]
-    said = heard.phones[heard.facts[first]["phones"] : heard.facts[stop]["phones"] - (suffix > 0)][:_LONGEST]
-    ends = row[_ENDS_AT:]
-    ends[0], ends[1] = len(meant), len(said)
-    for measure in range(_ENDS_AT):
-        if measure == _LETTERS:
-            meant = term.letters[term.facts[begin]["letters"] : term.facts[end]["letters"]][:_LONGEST]
-            said = heard.letters[heard.facts[first]["letters"] : heard.facts[stop]["letters"] - suffix][:_LONGEST]
-        row[measure] = phone_distance(costs[measure], said, len(said), meant, len(meant), scratch)
+def _describe_likeness(row: Struct, term: _Stretch, heard: _Stretch, suffix: int, costs: Array, scratch: Array) -> None:
+    begin, end = term.words.facts[term.first], term.words.facts[term.stop]
+    first, stop = heard.words.facts[heard.first], heard.words.facts[heard.stop]
+    meant = term.words.phones[begin["phones"] : end["phones"]][:_LONGEST]
+    said = heard.words.phones[first["phones"] : stop["phones"] - (suffix > 0)][:_LONGEST]
+    row["term_phones"], row["heard_phones"] = len(meant), len(said)
+    row["sound"] = _distance(costs[_SOUND], said, meant, scratch)
+    row["sound_reversed"] = _distance(costs[_SOUND_REVERSED], said, meant, scratch)
+    row["consonants"] = _distance(costs[_CONSONANTS], said, meant, scratch)
+    row["phone_edits"] = _distance(costs[_PHONE_EDITS], said, meant, scratch)
+    row["sound_share"] = row["sound"] / (len(meant) + 1)
+
+    meant = term.words.letters[begin["letters"] : end["letters"]][:_LONGEST]
+    said = heard.words.letters[first["letters"] : stop["letters"] - suffix][:_LONGEST]
+    row["letters"] = _distance(costs[_LETTERS], said, meant, scratch)
+    row["letter_edits"] = _distance(costs[_LETTER_EDITS], said, meant, scratch)
+    row["letter_share"] = 5 * row["letters"] / (len(meant) + 1)
     head, tail, shorter = 0, 0, min(len(meant), len(said))
     while head < shorter and meant[head] == said[head]:
         head += 1
     while tail < shorter and meant[-1 - tail] == said[-1 - tail]:
         tail += 1
-    ends[2], ends[3] = min(head, 8), min(tail, 8)
-    ends[4] = head >= 3 and len(meant) + len(said) - 2 * head <= 3 and head >= shorter - 1
-    ends[5], ends[6] = row[_SOUND] / (ends[0] + 1), 5 * row[_LETTERS] / (len(meant) + 1)
+    row["same_head"], row["same_tail"] = min(head, 8), min(tail, 8)
+    row["only_ending"] = head >= 3 and len(meant) + len(said) - 2 * head <= 3 and head >= shorter - 1
 
 
 @step
-def _side(own: SpokenWords, first: int, stop: int, other: SpokenWords, begin: int, end: int, row: Array) -> float:
+def _distance(costs: Array, said: Array, meant: Array, scratch: Array) -> float:
+    return phone_distance(costs, said, len(said), meant, len(meant), scratch)
+
+
+@step
+def _describe_side(row: Struct, own: _Stretch, other: _Stretch) -> float:
     """Describe the words that `other` lacks, and return how rare the rest are."""
-    shared, row[0], row[4] = 0.0, stop - first, UNKNOWN_LOGPROB
-    for token in range(first, stop):
-        word, letters = own.facts[token], own.letters[own.facts[token]["letters"] : own.facts[token + 1]["letters"]]
-        found = False
-        for rival in range(begin, end):
-            origin = other.facts[rival]["letters"]
-            same = other.facts[rival + 1]["letters"] - origin == len(letters)
-            for place in range(len(letters) if same else 0):
-                same &= letters[place] == other.letters[origin + place]
-            found |= same
-        if found:
+    shared, row["words"], row["commonest"] = 0.0, own.stop - own.first, UNKNOWN_LOGPROB
+    for token in range(own.first, own.stop):
+        word = own.words.facts[token]
+        letters = own.words.letters[word["letters"] : own.words.facts[token + 1]["letters"]]
+        if _has_word(other, letters):
             shared -= word["alone"]
             continue
-        row[1] += 1
-        row[2] += len(letters)
-        row[3], row[4] = min(row[3], word["alone"]), max(row[4], word["alone"])
-        row[5] += word["kind"] & KNOWN == 0
-        row[6] += word["kind"] & VALID > 0
-        row[11] = max(row[11], word["listed"])
-        row[7] += word["kind"] & NAME > 0
-        row[8], row[9] = max(row[8], word["level"]), min(row[9], word["spelling"])
-        row[10] += word["flags"] & (CAPITAL | MIXED) > 0 and word["gap"] < FULL_STOP
+        row["differing"] += 1
+        row["letters"] += len(letters)
+        row["rarest"], row["commonest"] = min(row["rarest"], word["alone"]), max(row["commonest"], word["alone"])
+        row["unknown"] += word["kind"] & KNOWN == 0
+        row["valid"] += word["kind"] & VALID > 0
+        row["name"] += word["kind"] & NAME > 0
+        row["level"], row["spelling"] = max(row["level"], word["level"]), min(row["spelling"], word["spelling"])
+        row["capital"] += word["flags"] & (CAPITAL | MIXED) > 0 and word["gap"] < FULL_STOP
+        row["listed"] = max(row["listed"], word["listed"])
     return shared
 
 
 @step
-def _in_context(
-    model: NgramTables, state: int, words: Array, first: int, stop: int, text: Array, after: int, row: Array
-) -> float:
+def _has_word(stretch: _Stretch, letters: Array) -> bool:
+    found = False
+    for token in range(stretch.first, stretch.stop):
+        origin = stretch.words.facts[token]["letters"]
+        same = stretch.words.facts[token + 1]["letters"] - origin == len(letters)
+        for place in range(len(letters) if same else 0):
+            same &= letters[place] == stretch.words.letters[origin + place]
+        found |= same
+    return found
+
+
+@step
+def _in_context(model: NgramTables, state: int, words: Array, following: Array) -> tuple[float, float, float]:
     """The words' log probability, and how much context adds to that of the first and of the two that follow."""
-    for token in range(first, stop):
+    total = left_fit = right_fit = 0.0
+    for token in range(len(words)):
         logprob, state = word_logprob(model, state, words[token]["lm_id"], words[token]["alone"])
-        row[0] += logprob
-        row[1] += logprob - words[token]["alone"] if token == first else 0.0
-    for token in range(after, after + 2):
-        if text[token]["gap"] >= FULL_STOP:
+        total += logprob
+        left_fit += logprob - words[token]["alone"] if token == 0 else 0.0
+    for token in range(2):
+        if following[token]["gap"] >= FULL_STOP:
             break
-        logprob, state = word_logprob(model, state, text[token]["lm_id"], text[token]["alone"])
-        row[2] += logprob - text[token]["alone"]
-    return float(row[0] + row[2])
+        logprob, state = word_logprob(model, state, following[token]["lm_id"], following[token]["alone"])
+        right_fit += logprob - following[token]["alone"]
+    return total, left_fit, right_fit
 
 
 @kernel
 def _compare_rivals(matches: Array, entries: Array, features: Array) -> None:
     for number in range(len(matches)):
-        own, margins = matches[number], features[number, _RIVALS_AT:]
-        margins[0] = margins[1] = margins[2] = _NO_RIVAL
+        own, row = matches[number], features[number]
+        row["over_other_terms"] = row["over_other_spans"] = row["over_shorter_spans"] = _NO_RIVAL
         for other in range(max(number - _RIVAL_REACH, 0), min(number + _RIVAL_REACH, len(matches))):
-            rival = matches[other]
-            if other != number and rival["first"] < own["stop"] and own["first"] < rival["stop"]:
-                shorter = rival["stop"] - rival["first"] < own["stop"] - own["first"]
-                kind = 0 if entries[other] != entries[number] else 2 if shorter else 1
-                margins[kind] = min(margins[kind], features[number, _PROMISE] - features[other, _PROMISE])
+            rival, margin = matches[other], row["promise"] - features[other]["promise"]
+            if other == number or rival["first"] >= own["stop"] or own["first"] >= rival["stop"]:
+                continue
+            if entries[other] != entries[number]:
+                row["over_other_terms"] = min(row["over_other_terms"], margin)
+            elif rival["stop"] - rival["first"] < own["stop"] - own["first"]:
+                row["over_shorter_spans"] = min(row["over_shorter_spans"], margin)
+            else:
+                row["over_other_spans"] = min(row["over_other_spans"], margin)

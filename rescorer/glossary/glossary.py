@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from rescorer.errors import InputError, RescorerWarning
 from rescorer.files import PathArg, display_name
 from rescorer.glossary.terms import Term, read_terms, usable_terms
+from rescorer.text.edits import Patch, patched
 from rescorer.text.words import normalised_words
 
 if TYPE_CHECKING:
@@ -98,12 +99,7 @@ class Glossary:
 
     def write_batch(self, texts: Sequence[str]) -> list[str]:
         """The texts with what `find` finds written as the glossary does."""
-        from rescorer.text.edits import Edit, apply_edits
-
-        return [
-            apply_edits(text, (Edit(start, end, text[start:end], term, 1.0, "glossary") for start, end, term in found))
-            for text, found in zip(texts, self.find(texts), strict=True)
-        ]
+        return [patched(text, map(Patch._make, found)) for text, found in zip(texts, self.find(texts), strict=True)]
 
     def write(self, text: str) -> str:
         return self.write_batch([text])[0]

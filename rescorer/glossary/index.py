@@ -71,9 +71,9 @@ def build_index(terms: Sequence[Term]) -> Index:
             spellings += others
             kinds += others.values()
             owners += [number] * len(others)
-    block = tokenize([spelling.replace("<", " ").replace("`", " ") for spelling in spellings])
-    words = read_words(block, np.zeros(len(spellings), np.bool_))
-    bounds, facts = block.text_tokens, words.facts
+    tokenized = tokenize(spellings)
+    words = read_words(tokenized, np.zeros(len(spellings), np.bool_))
+    bounds, facts = tokenized.text_tokens, words.facts
     letters = words.letters.tobytes()
     keys = [letters[start:end].replace(b"'", b"") for start, end in pairwise(facts["letters"][bounds].tolist())]
 

@@ -1,7 +1,7 @@
-"""One block of texts held against one glossary: where terms already stand, and what else may be a term."""
+"""One batch of texts held against one glossary: where terms already stand, and what else may be a term."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from rescorer.glossary.index import WRITTEN, Index
 from rescorer.glossary.search import SAME_WORDS, exact_matches, sound_matches
 from rescorer.glossary.words import is_ordinary, read_words
+from rescorer.judging.batch import Batch
 from rescorer.kernels import Array
-from rescorer.text.tokens import TokenBatch
 
 _LEADING_SYMBOLS = re.compile(r"[\W_]*")
 
@@ -32,20 +32,23 @@ class Match(NamedTuple):
 class Scan:
     """`standing` holds the MATCH records of terms that are there word for word, in whatever case."""
 
-    def __init__(self, texts: Sequence[str], block: TokenBatch, index: Index) -> None:
-        self.texts, self.block, self.index = texts, block, index
+    def __init__(self, batch: Batch, index: Index) -> None:
+        texts, tokenized = batch.texts, batch.tokenized
+        self.texts, self.hints, self.tokenized, self.index = texts, batch.hints, tokenized, index
         # One word in capitals may be an acronym.
-        self.shouting = np.fromiter(map(str.isupper, texts), np.bool_, len(texts)) & (np.diff(block.text_tokens) > 2)
-        self.heard = read_words(block, self.shouting)
+        self.shouting = np.fromiter(map(str.isupper, texts), np.bool_, len(texts)) & (
+            np.diff(tokenized.text_tokens) > 2
+        )
+        self.heard = read_words(tokenized, self.shouting)
         exact = exact_matches(index, self.heard)
         is_standing = (exact["how"] == SAME_WORDS) & (index.forms.forms["kind"][exact["form"]] == WRITTEN)
         usable = np.ones(len(exact), np.bool_)
         if index.symbolic:
             doubtful = np.flatnonzero(np.isin(exact["form"], list(index.symbolic)))
-            usable[doubtful] = [self.with_symbols(place) is not None for place in self.places(exact[doubtful])]
+            usable[doubtful] = [self.with_symbols(place) is not None for place in self.spelled_out(exact[doubtful])]
         self.standing = exact[usable & is_standing]
         # For each token, where the standing terms that begin by then stop.
-        self.reach = np.zeros(len(block.tokens) + 1, np.int32)
+        self.reach = np.zeros(len(tokenized.tokens) + 1, np.int32)
         np.maximum.at(self.reach, self.standing["first"], self.standing["stop"])
         np.maximum.accumulate(self.reach, out=self.reach)
         self.exact = exact[usable & (exact["stop"] > self.reach[exact["first"]])]
@@ -80,11 +83,11 @@ class Scan:
         facts = self.heard.facts[place.first : place.stop]
         return bool(is_ordinary(facts["kind"], facts["level"]).all())
 
-    def places(self, matches: Array) -> Iterator[Match]:
-        block, first, stop = self.block, matches["first"], matches["stop"]
-        texts = block.text_tokens.searchsorted(first, "right") - 1
-        offsets = block.text_offsets[texts]
-        spans = block.tokens["start"][first] - offsets, block.tokens["end"][stop - 1] - offsets
+    def spelled_out(self, matches: Array) -> Iterator[Match]:
+        tokenized, first, stop = self.tokenized, matches["first"], matches["stop"]
+        texts = tokenized.text_tokens.searchsorted(first, "right") - 1
+        offsets = tokenized.text_offsets[texts]
+        spans = tokenized.tokens["start"][first] - offsets, tokenized.tokens["end"][stop - 1] - offsets
         entries = self.index.forms.forms["entry"][matches["form"]]
         columns = (texts, *spans, entries, matches["form"], first, stop, matches["suffix"], matches["how"])
         return map(Match._make, zip(*(column.tolist() for column in columns), strict=True))

@@ -1,7 +1,7 @@
 """Finding the stretches of a text that have a term's letters, or nearly its sound."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,17 @@ MOST_ADDED, MOST_MISSED = 2, 4  # by how many phones what is heard may be longer
 CROWDED_FROM = (100, 3000)  # from the second size on, it narrows twice as fast
 LEAST_PROMISE, CROWDING = -6.5, 0.7
 _S, _Z = PHONES.index("S"), PHONES.index("Z")
-_LETTER_E = ord("e")
+_LETTER_E, _LETTER_H, _LETTER_X, _LETTER_Z = map(ord, "ehxz")
+
+
+class _SoundSearch(NamedTuple):
+    terms: Forms
+    rows: SoundRows
+    costs: Array
+    crowding: float
+    unmatched: Array  # uint16 for each row: the phones of the form that have found no partner
+    close: Array  # uint8 for each row
+    scratch: Array
 
 
 def exact_matches(index: Index, heard: SpokenWords) -> Array:
@@ -35,9 +45,11 @@ def exact_matches(index: Index, heard: SpokenWords) -> Array:
 def sound_matches(index: Index, heard: SpokenWords, reach: Array) -> Array:
     """Stretches that begin at token t and stop by `reach[t]` are passed over."""
     rows = len(index.rows.lengths)
-    scratch = np.empty(rows, np.uint16), np.zeros(rows, np.uint8), np.empty(2 * LONGEST_FORM, np.float32)
+    scratch = np.zeros(rows, np.uint16), np.zeros(rows, np.uint8), np.empty(2 * LONGEST_FORM, np.float32)
     crowding = sum(np.log(max(index.term_count / size, 1)) for size in CROWDED_FROM)
-    return _collected(_find_sounds, index.forms, index.rows, heard, phone_costs(), reach, crowding, *scratch)
+    return _collected(
+        _find_sounds, _SoundSearch(index.forms, index.rows, phone_costs(), crowding, *scratch), heard, reach
+    )
 
 
 def _collected(find: Callable[..., tuple[int, int]], *arguments: Any) -> Array:
@@ -52,8 +64,8 @@ def _collected(find: Callable[..., tuple[int, int]], *arguments: Any) -> Array:
 
 
 @step
-def _note(match: Any, form: int, first: int, stop: int, suffix: int, how: int, promise: float) -> None:
-    match["form"], match["first"], match["stop"] = form, first, stop
+def _note(match: Any, form: int, span: tuple[int, int], suffix: int, how: int, promise: float) -> None:
+    match["form"], match["first"], match["stop"] = form, span[0], span[1]
     match["suffix"], match["how"], match["promise"] = suffix, how, promise
 
 
@@ -73,7 +85,7 @@ def _find_letters(terms: Forms, heard: SpokenWords, begin: int, matches: Array) 
                         return before, first
                     same = _same_words(terms, form, heard, first, token + 1, end - place)
                     _note(
-                        matches[count], form, first, token + 1, end - place, SAME_WORDS if same else SAME_LETTERS, 0.0
+                        matches[count], form, (first, token + 1), end - place, SAME_WORDS if same else SAME_LETTERS, 0.0
                     )
                     count, form = count + 1, terms.forms[form]["same_key"]
                 if place < end and letters[place] != APOSTROPHE:
@@ -104,7 +116,7 @@ def _is_ending(letters: Array, place: int, end: int) -> bool:
     if end - place == 1:
         return bool(letters[place - 1] != APOSTROPHE and letters[place - 1] != LETTER_S)
     last = letters[place - 1]
-    hiss = last == LETTER_S or last == 120 or last == 122 or last == 104  # s, x, z, and the h of ch and sh
+    hiss = last == LETTER_S or last == _LETTER_X or last == _LETTER_Z or last == _LETTER_H  # as in ch and sh
     return bool(letters[place] == APOSTROPHE or (letters[place] == _LETTER_E and hiss))
 
 
@@ -121,20 +133,9 @@ def _same_words(terms: Forms, form: int, heard: SpokenWords, first: int, stop: i
 
 
 @kernel
-def _find_sounds(
-    terms: Forms,
-    rows: SoundRows,
-    heard: SpokenWords,
-    costs: Array,
-    reach: Array,
-    crowding: float,
-    unmatched: Array,
-    close: Array,
-    scratch: Array,
-    begin: int,
-    matches: Array,
-) -> tuple[int, int]:
+def _find_sounds(search: _SoundSearch, heard: SpokenWords, reach: Array, begin: int, matches: Array) -> tuple[int, int]:
     """From each word on, the longest common subsequence with all forms at once (Hyyrö 2004) picks those to align."""
+    terms, rows, costs, crowding, unmatched, close, scratch = search
     facts, count, shelved = heard.facts, 0, len(rows.starts) > 1
     for first in range(begin, len(facts) - 1):
         if count + MATCHES_PER_WORD > len(matches):
@@ -177,7 +178,7 @@ def _find_sounds(
                         for other in range(before, count):
                             slot = other if matches[other]["promise"] < matches[slot]["promise"] else slot
                     if value > (LEAST_PROMISE if slot == count else matches[slot]["promise"]):
-                        _note(matches[slot], form, first, token + 1, suffix, BY_SOUND, value)
+                        _note(matches[slot], form, (first, token + 1), suffix, BY_SOUND, value)
                         count = max(count, slot + 1)
     return count, -1
 
@@ -240,7 +241,9 @@ def _align(
     said = heard.phones[heard.facts[first]["phones"] : heard.facts[stop]["phones"]]
     cost = phone_distance(costs, said, len(said), meant, len(meant), scratch)
     last = heard.facts[stop]["letters"] - 1
-    if last - heard.facts[stop - 1]["letters"] < 2 or not heard.letters[last] == LETTER_S != heard.letters[last - 1]:
+    if last - heard.facts[stop - 1]["letters"] < 2:
+        return cost, 0
+    if heard.letters[last] != LETTER_S or heard.letters[last - 1] == LETTER_S:
         return cost, 0
     suffix = 2 if heard.letters[last - 1] == APOSTROPHE else 1
     stem_cost = float(scratch[len(said) - 1])

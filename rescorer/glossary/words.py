@@ -1,4 +1,4 @@
-"""The letters, phones and likelihood of every token in a block. Texts and terms are both read this way."""
+"""The letters, phones and likelihood of every token in a batch. Texts and terms are both read this way."""
 
 import string
 import unicodedata
@@ -53,16 +53,20 @@ class SpokenWords(NamedTuple):
     phones: Array  # uint8
 
 
-def read_words(block: TokenBatch, shouting: Array) -> SpokenWords:
+def read_words(tokenized: TokenBatch, shouting: Array) -> SpokenWords:
     """`shouting` says of each text whether it is all in capitals, where capitals do not mark an acronym."""
-    lexicon, model, size = english_lexicon(), NgramModel.builtin(), len(block.characters)
-    facts = np.zeros(len(block.tokens) + 1, FACTS)
-    facts["flags"][:-1], facts["gap"][:-1], facts["gap"][-1] = block.tokens["flags"], block.tokens["gap"], FULL_STOP
+    lexicon, model, size = english_lexicon(), NgramModel.builtin(), len(tokenized.characters)
+    facts = np.zeros(len(tokenized.tokens) + 1, FACTS)
+    facts["flags"][:-1], facts["gap"][:-1], facts["gap"][-1] = (
+        tokenized.tokens["flags"],
+        tokenized.tokens["gap"],
+        FULL_STOP,
+    )
     letters, phones = np.empty(size, np.uint8), np.empty(_LONGEST_NAME * size, np.uint8)
     spelling = lexicon.spelling
-    _copy_letters(block.characters, block.tokens, _folding(), facts, letters)
+    _copy_letters(tokenized.characters, tokenized.tokens, _folding(), facts, letters)
     letters = read_only(letters[: facts["letters"][-1]])
-    shouted = np.repeat(shouting, np.diff(block.text_tokens))
+    shouted = np.repeat(shouting, np.diff(tokenized.text_tokens))
     scratch = np.empty(SCRATCH_SIZE, np.float32)
     _look_up(lexicon.tables, lexicon.rare, sound_model(), _names(), shouted, facts, letters, phones, scratch)
     _score(model.tables, model.start_state, spelling.tables, spelling.start_state, lexicon.spelling_ids, facts, letters)

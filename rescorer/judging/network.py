@@ -23,7 +23,7 @@ class Judge:
 
     def logits(self, features: Array) -> Array:
         """float32 (rows, outputs). A row's result never depends on the other rows, as it might with BLAS."""
-        values = np.ascontiguousarray(features, np.float32)
+        values = as_matrix(features) if features.dtype.names else np.ascontiguousarray(features, np.float32)
         if values.shape[1:] != (len(self.feature_names),):
             raise ValueError(f"expected {len(self.feature_names)} features a row, not {values.shape[1:]}")
         for depth, layer in enumerate(self.layers):
@@ -31,6 +31,16 @@ class Judge:
             _apply_layer(values, layer, depth > 0, outputs)
             values = outputs
         return values
+
+
+def feature_row(names: Sequence[str]) -> np.dtype[np.void]:
+    """The type of a record whose features are written by name."""
+    return np.dtype([(name, np.float32) for name in names])
+
+
+def as_matrix(rows: Array) -> Array:
+    """A float32 (rows, features) view of `feature_row` records."""
+    return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
 
 
 def save_judges(path: PathArg, judges: Mapping[str, Judge]) -> None:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.judging.network import feature_row
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel, score_groups
 from rescorer.text.casing import match_case
+from rescorer.text.edits import Patch, patched
 
-Change: TypeAlias = tuple[int, int, str]  # start, end, replacement
-
-CONTRAST_FEATURES = ("neural_gain", "neural_word_gain", "neural_near_gain", "neural_replacement", "neural_after")
+GAIN_FEATURES = ("neural_gain", "neural_word_gain", "neural_near_gain", "neural_replacement", "neural_after")
+GAIN_ROW = feature_row(GAIN_FEATURES)
 WORDS_BEFORE, WORDS_AFTER = 12, 4
 _REACH = 20  # characters a word, at most, so that one huge token cannot blow up a window
 _LONGEST_STRETCH = 500
@@ -27,12 +28,12 @@ class Question(NamedTuple):
     """`trials` are weighed one at a time, with those of the `settled` changes made that they do not overlap."""
 
     text: str
-    trials: Sequence[Change]
-    settled: Sequence[Change] = ()  # in order, and apart
+    trials: Sequence[Patch]
+    settled: Sequence[Patch] = ()  # in order, and apart
 
 
-def contrast(model: LanguageModel, questions: Sequence[Question], threads: int | None = None) -> list[Array]:
-    """For each question, float32 (trials, CONTRAST_FEATURES).
+def neural_gains(model: LanguageModel, questions: Sequence[Question], threads: int | None = None) -> list[Array]:
+    """For each question, a GAIN_ROW for each trial.
 
     The gains are in nats: over the edit and the words after it, over the edit alone, and over one more word. Then
     come the log probabilities of the replacement, and of the words after it.
@@ -49,10 +50,16 @@ def contrast(model: LanguageModel, questions: Sequence[Question], threads: int |
                 places.append((number, trial, len(groups), [texts.setdefault(text, len(texts)) for text in readings]))
             groups.append(list(texts))
     scores = score_groups(model, groups, end=False, threads=threads) if groups else []
-    results = [np.empty((len(question.trials), len(CONTRAST_FEATURES)), np.float32) for question in questions]
+    results = [np.zeros(len(question.trials), GAIN_ROW) for question in questions]
     for number, trial, group, rows in places:
         before, new, new_near, new_after, old, old_near, old_after = np.asarray(scores[group])[rows]
-        results[number][trial] = new_after - old_after, new - old, new_near - old_near, new - before, new_after - new
+        row = results[number][trial]
+        row["neural_gain"], row["neural_near_gain"] = new_after - old_after, new_near - old_near
+        row["neural_word_gain"], row["neural_replacement"], row["neural_after"] = (
+            new - old,
+            new - before,
+            new_after - new,
+        )
     return results
 
 
@@ -96,10 +103,5 @@ def _as_written(text: str, shouting: bool, opens: bool) -> str:
     return match_case(text.lower() if shouting else text, "Aa" if opens else "a")
 
 
-def _changed(text: str, begin: int, stop: int, changes: Sequence[Change]) -> str:
-    pieces = []
-    for start, end, replacement in changes:
-        if begin <= start and end <= stop:
-            pieces += [text[begin:start], replacement]
-            begin = end
-    return "".join([*pieces, text[begin:stop]])
+def _changed(text: str, begin: int, stop: int, changes: Sequence[Patch]) -> str:
+    return patched(text, (change for change in changes if begin <= change.start and change.end <= stop), begin, stop)

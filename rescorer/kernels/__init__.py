@@ -56,6 +56,12 @@ def step(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+@step
+def widen(number: int) -> int:
+    """A narrow integer, such as a record's field, as the 64 bits that a kernel's other integers have."""
+    return number
+
+
 def read_only(array: Array) -> Array:
     """A view that numba types like a memory-mapped array, so that one compiled kernel serves both."""
     view = array.view()

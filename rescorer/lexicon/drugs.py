@@ -1,29 +1,34 @@
-"""Names of drugs, so that one is never taken for a mishearing of another. Only checksums of the names are stored."""
+"""Names of drugs, generic and brand, so that one is never taken for a misspelling of another."""
 
-import zlib
 from functools import cache
 
-import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from rescorer.archive import BUILT_IN, load_archive
-from rescorer.kernels import Array
 
-DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION = BUILT_IN / "english.drugs.bin", "drug names", 1
-
-
-def name_checksum(name: str) -> int:
-    return zlib.crc32(name.lower().encode(errors="replace"))
+DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION = BUILT_IN / "english.drugs.bin", "drug names", 2
 
 
 def drug_of(name: str) -> int | None:
     """A number that all names of one drug share, or None for any other word."""
-    checksums, drugs = _tables()
-    checksum = np.uint32(name_checksum(name))
-    place = int(checksums.searchsorted(checksum))
-    return int(drugs[place]) if place < len(checksums) and checksums[place] == checksum else None
+    return _drugs().get(name.lower())
+
+
+def drugs_near(word: str, reach: int) -> set[int]:
+    """The drugs that have a name within so many edits of a word in lower case."""
+    near = process.extract(
+        word, _names_of_length(len(word), reach), scorer=OSA.distance, score_cutoff=reach, limit=None
+    )
+    return {_drugs()[name] for name, _, _ in near}
 
 
 @cache
-def _tables() -> tuple[Array, Array]:
+def _drugs() -> dict[str, int]:
     arrays = load_archive(DRUGS_FILE, DRUGS_KIND, DRUGS_VERSION).arrays
-    return arrays["checksums"], arrays["drugs"]
+    return dict(zip(arrays["names"].tobytes().decode().split(), arrays["drugs"].tolist(), strict=True))
+
+
+@cache
+def _names_of_length(length: int, slack: int) -> list[str]:
+    return [name for name in _drugs() if abs(len(name) - length) <= slack]

@@ -75,6 +75,11 @@ class Lexicon:
         ids = self.find(words)
         return np.where(ids >= 0, self.tables.words["flags"][ids], 0)
 
+    def logprobs(self, words: Sequence[str]) -> Array:
+        """Out of context; minus infinity for a word that is absent."""
+        ids = self.find(words)
+        return np.where(ids >= 0, self.tables.words["logprob"][ids], -np.inf)
+
     def listed(self, words: Sequence[str]) -> Array:
         """For words that are not VALID: 2 or 1 if a list of rare words has them, by how far to trust it; else 0."""
         return _list_all(self.rare, *self._packed(words))

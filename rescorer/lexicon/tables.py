@@ -22,7 +22,9 @@ FOREIGN = 512  # common in another language
 MISSPELLING = 1024  # known to the language model, but wrong
 KNOWN = VALID | NAME | ABBREVIATION
 
-UNLISTED = 100  # the level of a word that no dictionary has; the commonest have 10
+# A word's level is the size of the smallest dictionary that has it; the commonest have 10.
+BASIC_LEVEL, EVERYDAY_LEVEL, FAMILIAR_LEVEL, UNLISTED = 20, 35, 50, 100
+APOSTROPHE_CODE, BLANK_CODE, S_CODE = map(ord, "' s")
 NO_FLOOR = 255
 
 WORD = np.dtype(
@@ -38,7 +40,7 @@ WORD = np.dtype(
         ("phone_count", "u1"),
         ("other_phone_count", "u1"),  # a second pronunciation follows the first
         ("neighbour_count", "u1"),
-        ("currency", "u1"),  # 0, or up to 255 the earlier the neural model's tokeniser learned it from web text
+        ("web_rank", "u1"),  # 0, or up to 255 the earlier the neural model's tokeniser learned it from web text
     ]
 )
 # A word that may have been meant. Costs are in eighths of a nat, and `attested` counts the lists that hold the pair.

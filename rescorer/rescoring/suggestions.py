@@ -4,18 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from rescorer.correction.pipeline import Pipeline
+from rescorer.judging.choice import ChoiceRule
+from rescorer.judging.guards import Guards
 from rescorer.rescoring.features import TextFeatures
-from rescorer.spelling.features import FEATURES
-from rescorer.spelling.first_pass import FirstPass
 from rescorer.spelling.records import THOROUGH
-from rescorer.spelling.verdicts import Verdicts, first_judge
-from rescorer.text.tokens import tokenize
+from rescorer.text.edits import patched
+from rescorer.text.hints import NO_HINTS
 
-LOWEST_LOG_CONFIDENCE = -7.0
+_LEAST_ODDS = -7.0
+_SAME_CONTEXT = 8  # characters on either side
 _LEAST_LIKENESS, _LETTER_COST = 0.65, 1.0
 
 
@@ -29,11 +30,16 @@ class Suggestion(NamedTuple):
 class Suggester:
     def __init__(self, features: TextFeatures) -> None:
         self._features = features
-        self._first_pass = None if features.lexicon is None else FirstPass(features.model)
+        self._pipeline = None
+        if features.lexicon is not None:
+            guards, rule = Guards(features.lexicon), ChoiceRule()
+            self._pipeline = Pipeline(
+                features.model, guards, rule, source="speech", effort=THOROUGH, least_odds=_LEAST_ODDS
+            )
 
     def suggest(self, texts: Sequence[str], context: str) -> Iterator[Suggestion]:
-        if self._first_pass is not None:
-            yield from _corrections(self._first_pass, texts)
+        if self._pipeline is not None:
+            yield from _corrections(self._pipeline, texts)
             yield from self._recalled(texts, context)
 
     def _recalled(self, texts: Sequence[str], context: str) -> Iterator[Suggestion]:
@@ -50,19 +56,12 @@ class Suggester:
                     yield Suggestion(sources[word], text, -_LETTER_COST * Indel.distance(word, other), True)
 
 
-def _corrections(first_pass: FirstPass, texts: Sequence[str]) -> Iterator[Suggestion]:
-    proposals = first_pass.run(texts, tokenize(texts), THOROUGH)
-    if not len(proposals.places):
-        return
-    proposals.features[:, FEATURES.index("speech")] = 1
-    log_odds = Verdicts.of(first_judge().logits(proposals.features)).log_odds
-    rows = np.flatnonzero(log_odds > LOWEST_LOG_CONFIDENCE)
-    wording, seen = proposals.wording(rows, log_odds[rows]), set()
-    for row, (source, start, end) in enumerate(wording.table[:, :3].tolist()):
-        text = texts[source]
+def _corrections(pipeline: Pipeline, texts: Sequence[str]) -> Iterator[Suggestion]:
+    judged, seen = pipeline.judge(pipeline.batch(texts, [NO_HINTS] * len(texts))), set()
+    for row, edit in judged.allowed().items():
+        source = judged.proposals.rows["text"].item(row)
         # Most words are the same in every hypothesis, and so are their candidates.
-        key = text[max(start - 8, 0) : end + 8], wording.words[row, : wording.table[row, 6]].tobytes()
+        key = texts[source][max(edit.start - _SAME_CONTEXT, 0) : edit.end + _SAME_CONTEXT], edit.replacement.lower()
         if key not in seen:
             seen.add(key)
-            edit = wording.edit(row, text)
-            yield Suggestion(source, text[:start] + edit.replacement + text[end:], math.log(edit.confidence), False)
+            yield Suggestion(source, patched(texts[source], [edit]), math.log(edit.confidence), False)

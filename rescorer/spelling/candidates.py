@@ -1,12 +1,12 @@
-"""All the candidates of a block of tokens."""
+"""All the candidates of a batch of tokens."""
 
 import numpy as np
 
 from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.kernels.intrinsics import prefetch
-from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, MAX_LETTERS, UNIT, EditCosts
-from rescorer.lexicon.tables import KNOWN, CandidateTables, WordTables
-from rescorer.lm.lookup import NgramTables
+from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, MAX_LETTERS, UNIT
+from rescorer.lexicon.language import CandidateModels
+from rescorer.lexicon.tables import KNOWN
 from rescorer.spelling.records import (
     CANDIDATE,
     MERGED,
@@ -19,9 +19,17 @@ from rescorer.spelling.records import (
     Effort,
     add_candidate,
 )
-from rescorer.spelling.screen import MOST_PHONES, Scratch, screen
+from rescorer.spelling.screen import MOST_PHONES, Scratch, Sieve, screen
 from rescorer.spelling.sounds import add_sound_alikes
-from rescorer.spelling.spellings import MOST_SPELLINGS, STACK_SIZE, add_merges, add_splits, joins_on, near_spellings
+from rescorer.spelling.spellings import (
+    MOST_SPELLINGS,
+    STACK_SIZE,
+    SpellingSearch,
+    add_merges,
+    add_splits,
+    joins_on,
+    near_spellings,
+)
 from rescorer.spelling.token_facts import EDITABLE, NAMED, SHOUTED, SUSPECT, TokenFacts
 from rescorer.text.tokens import CAPITAL, FULL_STOP
 from rescorer.text.trie import ABSENT
@@ -30,39 +38,23 @@ _TOO_COMMON_TO_SPLIT = -6.0  # the hundred or so commonest words
 _BEST_FIT = 3.5  # about the most by which a replacement's `_fit` exceeds the cost of making a mistake at all
 
 
-def propose(
-    tokens: Array,
-    readings: TokenFacts,
-    lexicon: WordTables,
-    tables: CandidateTables,
-    model: NgramTables,
-    costs: EditCosts,
-    phone_costs: Array,
-    effort: Effort,
-) -> Candidates:
-    capacity = len(tokens) * MOST_PER_TOKEN + MOST_RAW
+def find_candidates(facts: TokenFacts, models: CandidateModels, effort: Effort) -> Candidates:
+    capacity = len(facts.tokens) * MOST_PER_TOKEN + MOST_RAW
     found = Candidates(np.empty(capacity, CANDIDATE), np.empty((capacity, MOST_WORDS), np.int32))
-    count = _propose(tokens, readings, lexicon, tables, model, costs, phone_costs, effort, found)
+    count = _find(facts, models, effort, found)
     return Candidates(found.records[:count], found.words[:count])
 
 
 @fixed_kernel
-def _propose(
-    tokens: Array,
-    readings: TokenFacts,
-    lexicon: WordTables,
-    tables: CandidateTables,
-    model: NgramTables,
-    costs: EditCosts,
-    phone_costs: Array,
-    effort: Effort,
-    found: Candidates,
-) -> int:
-    records, letters, count = readings.records, readings.letters, 0
+def _find(facts: TokenFacts, models: CandidateModels, effort: Effort, found: Candidates) -> int:
+    tokens, records, letters, count = facts.tokens, facts.records, facts.letters, 0
+    lexicon, tables = models.lexicon, models.tables
     stack, best = np.empty((STACK_SIZE, 4), np.int32), np.empty((MOST_SPELLINGS, 2), np.int32)
+    search = SpellingSearch(lexicon, tables.floors, models.edit_costs.single, effort, stack, best)
     joined = np.empty(2 * MAX_LETTERS, np.uint8)
     table, row = np.empty(DISTANCE_SCRATCH, np.int32), np.empty(MOST_PHONES + 1, np.float32)
     scratch = Scratch(np.empty(MAX_LETTERS + 1, np.uint8), np.empty(MOST_PHONES, np.uint8), table, row)
+    sieve = Sieve(lexicon, models.model, models.edit_costs.rules, models.phone_costs, effort, scratch)
     for index in range(len(tokens)):
         token, record, begin = tokens[index], records[index], count
         if not record["marks"] & EDITABLE:
@@ -78,7 +70,7 @@ def _propose(
                     break
                 if record["marks"] & NAMED and neighbour["sound"] > UNIT:  # so more than an apostrophe differs
                     continue
-                count = add_candidate(found, count, index, index + 1, NEIGHBOURING, neighbour["word"], ABSENT)
+                count = add_candidate(found, count, (index, index + 1), NEIGHBOURING, neighbour["word"], ABSENT)
                 candidate["slip"], candidate["spelling"] = neighbour["slip"] / UNIT, neighbour["spelling"] / UNIT
                 candidate["sound"], candidate["attested"] = neighbour["sound"] / UNIT, neighbour["attested"]
 
@@ -99,23 +91,23 @@ def _propose(
                 edits = min(edits, 1 if length <= 4 else 2)  # most likely a name
             ceiling = effort.ceiling + 0.6 * max(length - 7, 0)
             if alone and record["word"] != ABSENT:
-                ceiling = min(ceiling, effort.slack - record["unigram"] - record["keep"] - 6.0)
+                ceiling = min(ceiling, effort.slack - record["unigram"] - record["keep_bonus"] - 6.0)
             typed = joined[:length]
-            near = near_spellings(lexicon, tables.floors, costs.single, typed, edits, ceiling, effort, stack, best)
+            near = near_spellings(search, typed, edits, ceiling)
             for place in range(near):
-                count = add_candidate(found, count, index, stop, SEARCHED if alone else MERGED, best[place, 0], ABSENT)
+                count = add_candidate(
+                    found, count, (index, stop), SEARCHED if alone else MERGED, best[place, 0], ABSENT
+                )
 
         if joins_on(tokens, records, index + 1):
-            count = add_merges(lexicon, tokens, records, letters, index, found, count)
+            count = add_merges(lexicon, facts, index, found, count)
         if not record["marks"] & NAMED:
             if record["unigram"] < _TOO_COMMON_TO_SPLIT:
                 typed = letters[token["start"] : token["end"]]
-                count = add_splits(lexicon, typed, index, record["marks"], stack, found, count)
-            count = add_sound_alikes(tables, tokens, readings, index, effort.slack, found, count)
+                count = add_splits(search, typed, index, record["marks"], found, count)
+            count = add_sound_alikes(tables, facts, index, effort.slack, found, count)
         if count > begin:
-            count = screen(
-                lexicon, model, costs.rules, phone_costs, tokens, readings, effort, scratch, found, begin, count
-            )
+            count = screen(sieve, facts, found, begin, count)
     return count
 
 

@@ -1,6 +1,6 @@
 """How a candidate suits the grammar and the topic of its sentence."""
 
-from rescorer.kernels import Array, Struct, step
+from rescorer.kernels import Array, Struct, step, widen
 from rescorer.lexicon.context import (
     CLASS_COUNT,
     CODE_CLASS,
@@ -14,12 +14,13 @@ from rescorer.lexicon.context import (
     ContextTables,
 )
 from rescorer.lm.lookup import advance
-from rescorer.spelling.token_facts import SHOUTED
+from rescorer.spelling.token_facts import SHOUTED, TokenFacts
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION
 
 GRAMMAR_FEATURES = ("grammar_gain", "old_grammar", "new_grammar", "same_class")
 TOPIC_FEATURES = ("old_topical", "old_closest", "old_topic", "new_topical", "new_closest", "new_topic")
 _GRAMMAR_REACH, _TOPIC_REACH = 3, 20  # tokens on either side
+_RARE_AS_A_WORD = -7.0
 _START, _END = CLASS_COUNT, CLASS_COUNT + 1
 
 
@@ -28,7 +29,7 @@ def token_class(classes: Array, token: Struct, record: Struct) -> int:
     if token["flags"] & (DIGITS | CODE):
         return NUMBER_CLASS if token["flags"] & DIGITS else CODE_CLASS
     named = token["flags"] & CAPITAL and not record["marks"] & SHOUTED
-    if named and (record["word"] < 0 or (token["gap"] < FULL_STOP and record["unigram"] < -7.0)):
+    if named and (record["word"] < 0 or (token["gap"] < FULL_STOP and record["unigram"] < _RARE_AS_A_WORD)):
         return NAME_CLASS
     return _word_class(classes, record["word"])
 
@@ -46,52 +47,56 @@ def _word_class(classes: Array, word: int) -> int:
 
 @step
 def describe_grammar(
-    row: Array,
-    at: int,
-    context: ContextTables,
-    tokens: Array,
-    records: Array,
-    candidate: Struct,
-    words: Array,
-    steps: Array,
-) -> int:
-    """How much likelier each side's classes and the next few are than out of context. `steps` is int32 scratch."""
-    first, stop, begin = candidate["first"] + 0, candidate["stop"] + 0, candidate["first"] + 0
-    while tokens[begin]["gap"] < FULL_STOP and begin > first - _GRAMMAR_REACH:
-        begin -= 1
-    for side in range(2):
-        count, index, scored_from = 0, begin, 0
-        if tokens[begin]["gap"] >= FULL_STOP:
-            steps[0], count = _START, 1
-        while index < stop + _GRAMMAR_REACH:
-            if index > first and (index == len(tokens) or tokens[index]["gap"] >= FULL_STOP):
-                steps[count], count = _END, count + 1
-                break
-            if gap_class(tokens[index]) >= 0:
-                steps[count], count = gap_class(tokens[index]), count + 1
-            scored_from = count if index == first else scored_from
-            if side and index == first:
-                for place in range(candidate["word_count"]):
-                    steps[count], count = _word_class(context.classes, words[place]), count + 1
-                index = stop
-            else:
-                steps[count], count = token_class(context.classes, tokens[index], records[index]), count + 1
-                index += 1
-        state, fit, own = 0, 0.0, steps[scored_from]
-        for place in range(count):
-            logprob, state = advance(context.grammar, state, context.class_ids[steps[place]])
-            if place >= scored_from:
-                fit += logprob - advance(context.grammar, 0, context.class_ids[steps[place]])[0]
-        row[at + 1 + side] = fit if len(context.classes) else 0
-        row[at + 3] = own == row[at + 3] if side else own
-    row[at] = row[at + 2] - row[at + 1]
-    return at + 4
+    row: Struct, context: ContextTables, facts: TokenFacts, candidate: Struct, words: Array, steps: Array
+) -> None:
+    """`steps` is int32 scratch."""
+    old_fit, old_class = _grammar_fit(context, facts, candidate, words[:0], steps)
+    new_fit, new_class = _grammar_fit(context, facts, candidate, words[: candidate["word_count"]], steps)
+    row["old_grammar"], row["new_grammar"] = old_fit, new_fit
+    row["grammar_gain"] = row["new_grammar"] - row["old_grammar"]
+    row["same_class"] = old_class == new_class
 
 
 @step
-def describe_topic(
-    row: Array, at: int, topics: Array, records: Array, candidate: Struct, word: int, first: int, stop: int
-) -> int:
+def _grammar_fit(
+    context: ContextTables, facts: TokenFacts, candidate: Struct, words: Array, steps: Array
+) -> tuple[float, int]:
+    """How much likelier a side's classes and the next few are than out of context, and the first of those classes.
+
+    The side is the replacement `words`, or the tokens as they stand if there are none.
+    """
+    tokens, first, stop = facts.tokens, widen(candidate["first"]), widen(candidate["stop"])
+    index, count, scored_from = first, 0, 0
+    while tokens[index]["gap"] < FULL_STOP and index > first - _GRAMMAR_REACH:
+        index -= 1
+    if tokens[index]["gap"] >= FULL_STOP:
+        steps[0], count = _START, 1
+    while index < stop + _GRAMMAR_REACH:
+        if index > first and (index == len(tokens) or tokens[index]["gap"] >= FULL_STOP):
+            steps[count], count = _END, count + 1
+            break
+        if gap_class(tokens[index]) >= 0:
+            steps[count], count = gap_class(tokens[index]), count + 1
+        scored_from = count if index == first else scored_from
+        if len(words) and index == first:
+            for place in range(len(words)):
+                steps[count], count = _word_class(context.classes, words[place]), count + 1
+            index = stop
+        else:
+            steps[count], count = token_class(context.classes, tokens[index], facts.records[index]), count + 1
+            index += 1
+    state, fit = 0, 0.0
+    for place in range(count):
+        logprob, state = advance(context.grammar, state, context.class_ids[steps[place]])
+        if place >= scored_from:
+            fit += logprob - advance(context.grammar, 0, context.class_ids[steps[place]])[0]
+    return fit if len(context.classes) else 0.0, steps[scored_from]
+
+
+@step
+def topic_fit(
+    topics: Array, records: Array, candidate: Struct, word: int, first: int, stop: int
+) -> tuple[bool, float, float]:
     """Whether `word` has a topic, its likeness to the closest word around the candidate, and to all of them."""
     closest, total, count, topical = 0.0, 0.0, 0, _has_topic(topics, word)
     low, high = max(first, candidate["first"] - _TOPIC_REACH), min(stop, candidate["stop"] + _TOPIC_REACH)
@@ -103,8 +108,7 @@ def describe_topic(
                 product += one[part] * two[part]
             likeness = product / TOPIC_SCALE**2
             closest, total, count = max(closest, likeness), total + likeness, count + 1
-    row[at], row[at + 1], row[at + 2] = topical, 5 * closest, 10 * total / (count + 2)
-    return at + 3
+    return topical, 5 * closest, 10 * total / (count + 2)
 
 
 @step

@@ -1,17 +1,33 @@
-"""Describing each candidate to the judge."""
+"""Describing each candidate to the judge. The names of the features are stored in the judges' file."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Struct, fixed_kernel, step
+from rescorer.judging.network import feature_row
+from rescorer.kernels import Array, Struct, fixed_kernel, step, widen
 from rescorer.lexicon.context import ContextTables
-from rescorer.lexicon.tables import ABBREVIATION, DIALECT, FOREIGN, KNOWN, MISSPELLING, NAME, VALID, WordTables
+from rescorer.lexicon.language import Language
+from rescorer.lexicon.tables import (
+    ABBREVIATION,
+    APOSTROPHE_CODE,
+    BASIC_LEVEL,
+    DIALECT,
+    FOREIGN,
+    MISSPELLING,
+    NAME,
+    S_CODE,
+    VALID,
+    WordTables,
+)
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob
-from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, describe_topic
-from rescorer.spelling.records import MOST_PER_TOKEN, Candidates, leeway
+from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, topic_fit
+from rescorer.spelling.noise_features import NOISE_CHANNELS, NOISE_FEATURES, describe_noise, sum_noise
+from rescorer.spelling.records import MERGED, MOST_PER_TOKEN, NEIGHBOURING, SEARCHED, SOUNDED, SPLIT, Candidates
 from rescorer.spelling.screen import SAME_SOUND
-from rescorer.spelling.token_facts import CASED, SHOUTED, UNCODED, TokenFacts, key_slot, word_key
+from rescorer.spelling.token_facts import CASED, SHOUTED, TokenFacts, key_slot, word_key
+from rescorer.text.hints import SOURCES
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION, UPPER, TokenBatch
 
 _EDIT = "odds posterior margin cost slip spelling sound same_sound attested apostrophe tokens words"
@@ -30,78 +46,66 @@ _PLACE = (
     "named opens_capital upper shouted cased lower_in_cased opens closes hyphen punctuation_before punctuation_after"
     " quoted capital_beside code_beside unknown_beside change_beside"
 )
-_NOISE = "nonword_changes word_changes word_evidence unknown_words foreign_words surprise capitals punctuation"
-_WINDOWS = " ".join(f"{reach}_{name}" for reach in ("near", "far") for name in f"{_NOISE} size".split())
-SOURCES = ("typed", "speech")
-_OWN = " ".join((_EDIT, _ORIGINS, _FIT, _OLD, _NEW, _SHAPE, _PLACE, _WINDOWS)).split()
-FEATURES = (*_OWN, *GRAMMAR_FEATURES, *TOPIC_FEATURES, *SOURCES)
-FEATURE_COUNT = len(FEATURES)
-_CHANNELS = len(_NOISE.split())
-_NEAR, _FAR = 8, 60
+_OWN = " ".join((_EDIT, _ORIGINS, _FIT, _OLD, _NEW, _SHAPE, _PLACE)).split()
+FEATURES = (*_OWN, *NOISE_FEATURES, *GRAMMAR_FEATURES, *TOPIC_FEATURES, *SOURCES)
+FEATURE_ROW = feature_row(FEATURES)
+_OPENING_MARKS = tuple(map(ord, "\"'(*‘“"))
+
+
+class FeatureModels(NamedTuple):
+    lexicon: WordTables
+    model: NgramTables
+    context: ContextTables
+
+
+class Weighed(NamedTuple):
+    """Candidates after their competition in the lattice."""
+
+    found: Candidates
+    stays: Array  # for each token, the log posterior that it stays
+    worthy: Array  # records with the `text` and the index of each `candidate` to describe, in order
+
+
+def describe(tokenized: TokenBatch, facts: TokenFacts, language: Language, weighed: Weighed) -> Array:
+    """A FEATURE_ROW for each worthy candidate, with no source."""
+    rows = np.zeros(len(weighed.worthy), FEATURE_ROW)
+    models = FeatureModels(language.lexicon.tables, language.word_models.model, language.context)
+    _describe(tokenized, facts, models, weighed, rows)
+    return rows
 
 
 @fixed_kernel
-def describe(
-    block: TokenBatch,
-    readings: TokenFacts,
-    lexicon: WordTables,
-    context: ContextTables,
-    model: NgramTables,
-    found: Candidates,
-    stays: Array,
-    lowest_odds: float,
-) -> tuple[Array, Array]:
-    """For the candidates worth judging: int64 (text, start, end, candidate), and float32 FEATURES with no source."""
-    tokens, count = block.tokens, 0
-    for index in range(len(found.records)):
-        count += _is_worthy(found.records[index], lowest_odds)
-    places, features = np.empty((count, 4), np.int64), np.empty((count, FEATURE_COUNT), np.float32)
-    sums, steps = np.empty((len(tokens) + 1, _CHANNELS), np.float32), np.empty(64, np.int32)
-    count, text, first, stop = 0, -1, 0, 0
-    for index in range(len(found.records)):
-        candidate = found.records[index]
-        if not _is_worthy(candidate, lowest_odds):
-            continue
-        if candidate["first"] >= stop:
-            while candidate["first"] >= stop:
-                text, first, stop = text + 1, stop, block.text_tokens[text + 2]
-            _sum_noise(tokens, readings.records, stays, first, stop, sums)
-        places[count, 0], places[count, 3] = text, index
-        places[count, 1] = tokens[candidate["first"]]["start"] - block.text_offsets[text]
-        places[count, 2] = tokens[candidate["stop"] - 1]["end"] - block.text_offsets[text]
-        row, records, ids = features[count], readings.records, found.words[index]
-        rarest, chosen = _rarest(records, lexicon.words, candidate, ids)
-        at = _describe_edit(row, found.records, index)
-        at = _describe_fit(row, at, tokens, records, lexicon.words, model, candidate, ids)
-        at = _describe_words(row, at, text, tokens, readings, lexicon, candidate, ids, rarest, chosen)
-        at = _describe_place(row, at, block.characters, tokens, records, stays, candidate, first, stop)
-        for reach in (_NEAR, _FAR):
-            low, high = max(first, candidate["first"] - reach), min(stop, candidate["stop"] + reach)
-            size = high - low - (candidate["stop"] - candidate["first"])
-            for channel in range(_CHANNELS):
-                total = sums[high, channel] - sums[candidate["stop"], channel]
-                total += sums[candidate["first"], channel] - sums[low, channel]
-                row[at + channel] = 3 * math.sqrt(max(total, 0) / (size + 4))
-            row[at + _CHANNELS] = math.log1p(size)
-            at += _CHANNELS + 1
-        at = describe_grammar(row, at, context, tokens, records, candidate, ids, steps)
-        for word in (records[rarest]["word"] + 0, chosen):
-            at = describe_topic(row, at, context.topics, records, candidate, word, first, stop)
-        row[at] = row[at + 1] = 0
-        count += 1
-    return places, features
-
-
-@step
-def _is_worthy(candidate: Struct, lowest_odds: float) -> bool:
-    lowest = -leeway(candidate, -lowest_odds)
-    return bool(candidate["odds"] >= lowest and candidate["posterior"] >= lowest - 1)
+def _describe(tokenized: TokenBatch, facts: TokenFacts, models: FeatureModels, weighed: Weighed, rows: Array) -> None:
+    tokens, records, lexicon, stays = facts.tokens, facts.records, models.lexicon, weighed.stays
+    sums, steps = np.empty((len(tokens) + 1, NOISE_CHANNELS), np.float32), np.empty(64, np.int32)
+    text, first, stop = -1, 0, 0
+    for number in range(len(rows)):
+        row, index = rows[number], weighed.worthy[number]["candidate"]
+        candidate, ids = weighed.found.records[index], weighed.found.words[index]
+        if text != weighed.worthy[number]["text"]:
+            text = weighed.worthy[number]["text"]
+            first, stop = tokenized.text_tokens[text], tokenized.text_tokens[text + 1]
+            sum_noise(tokens, records, stays, first, stop, sums)
+        old, new = _rarest(records, lexicon.words, candidate, ids)
+        _describe_edit(row, weighed.found.records, index)
+        _describe_fit(row, facts, lexicon.words, models.model, candidate, ids)
+        _describe_old(row, tokens[old], records[old], facts.counts)
+        _describe_new(row, lexicon.words[new], facts.counts[key_slot(facts.counts, word_key(text, new)), 1])
+        _describe_shape(row, facts, lexicon, candidate, ids)
+        _describe_place(row, tokenized.characters, facts, stays, candidate, (first, stop))
+        describe_noise(row, sums, candidate, first, stop)
+        describe_grammar(row, models.context, facts, candidate, ids, steps)
+        topics = models.context.topics
+        fit = topic_fit(topics, records, candidate, records[old]["word"], first, stop)
+        row["old_topical"], row["old_closest"], row["old_topic"] = fit
+        fit = topic_fit(topics, records, candidate, new, first, stop)
+        row["new_topical"], row["new_closest"], row["new_topic"] = fit
 
 
 @step
 def _rarest(records: Array, words: Array, candidate: Struct, ids: Array) -> tuple[int, int]:
     """The rarest token that a candidate replaces, and the rarest word that it brings."""
-    token, word = candidate["first"] + 0, ids[0] + 0
+    token, word = widen(candidate["first"]), widen(ids[0])
     for index in range(candidate["first"] + 1, candidate["stop"]):
         token = index if records[index]["unigram"] < records[token]["unigram"] else token
     for place in range(1, candidate["word_count"]):
@@ -116,53 +120,34 @@ def _squash(nats: float) -> float:
 
 
 @step
-def _sum_noise(tokens: Array, records: Array, stays: Array, first: int, stop: int, sums: Array) -> None:
-    """Running totals over one text of what shows how noisy it is."""
-    for channel in range(_CHANNELS):
-        sums[first, channel] = 0
-    for index in range(first, stop):
-        token, record, row = tokens[index], records[index], sums[index + 1]
-        known, change = record["flags"] & KNOWN != 0, 1 - math.exp(stays[index])
-        capital = token["flags"] & CAPITAL != 0 and not record["marks"] & SHOUTED
-        plain = not capital and not token["flags"] & (CODE | DIGITS)
-        row[0], row[1] = change * (not known), change * known
-        row[2], row[3] = min(max(-stays[index] - 1, 0), 10) / 4 * known, plain and not known
-        row[4] = plain and (record["marks"] & UNCODED != 0 or (record["flags"] & FOREIGN != 0 and record["level"] > 35))
-        row[5], row[6], row[7] = min(-record["logprob"], 20) / 6, capital, token["gap"] >= PUNCTUATION and index > first
-        for channel in range(_CHANNELS):
-            row[channel] += sums[index, channel]
-
-
-@step
-def _describe_edit(row: Array, candidates: Array, index: int) -> int:
+def _describe_edit(row: Struct, candidates: Array, index: int) -> None:
     candidate, rival = candidates[index], -12.0
     for other in range(max(0, index - 2 * MOST_PER_TOKEN), min(len(candidates), index + 2 * MOST_PER_TOKEN)):
         overlaps = candidates[other]["first"] < candidate["stop"] and candidate["first"] < candidates[other]["stop"]
         if overlaps and other != index:
             rival = max(rival, candidates[other]["posterior"])
-    row[0], row[1], row[2] = _squash(candidate["odds"]), candidate["posterior"], candidate["posterior"] - rival
-    row[3], row[4], row[5] = _squash(candidate["cost"]), _squash(candidate["slip"]), _squash(candidate["spelling"])
-    row[6], row[7], row[8] = (
-        min(candidate["sound"], 14),
-        candidate["sound"] <= SAME_SOUND,
-        min(candidate["attested"], 3),
-    )
-    row[9], row[10] = candidate["apostrophe"], candidate["stop"] - candidate["first"]
-    row[11] = min(candidate["word_count"], 4)
-    for origin in range(5):
-        row[12 + origin] = candidate["origin"] == origin
-    return 17
+    row["odds"], row["posterior"] = _squash(candidate["odds"]), candidate["posterior"]
+    row["margin"] = candidate["posterior"] - rival
+    row["cost"], row["slip"] = _squash(candidate["cost"]), _squash(candidate["slip"])
+    row["spelling"] = _squash(candidate["spelling"])
+    row["sound"], row["same_sound"] = min(candidate["sound"], 14), candidate["sound"] <= SAME_SOUND
+    row["attested"], row["apostrophe"] = min(candidate["attested"], 3), candidate["apostrophe"]
+    row["tokens"], row["words"] = candidate["stop"] - candidate["first"], min(candidate["word_count"], 4)
+    origin = candidate["origin"]
+    row["searched"], row["neighbouring"], row["sounded"] = origin == SEARCHED, origin == NEIGHBOURING, origin == SOUNDED
+    row["split"], row["merged"] = origin == SPLIT, origin == MERGED
 
 
 @step
 def _describe_fit(
-    row: Array, at: int, tokens: Array, records: Array, words: Array, model: NgramTables, candidate: Struct, ids: Array
-) -> int:
+    row: Struct, facts: TokenFacts, words: Array, model: NgramTables, candidate: Struct, ids: Array
+) -> None:
     """How the n-gram model takes this edit alone."""
+    tokens, records = facts.tokens, facts.records
     first, last = records[candidate["first"]], records[candidate["stop"] - 1]
     old = new = old_after = new_after = 0.0
     for index in range(candidate["first"], candidate["stop"]):
-        old += records[index]["logprob"] + records[index]["keep"]
+        old += records[index]["logprob"] + records[index]["keep_bonus"]
     history, previous, left_seen, inner_seen = first["history"], first["previous"], False, True
     for place in range(candidate["word_count"]):
         word = words[ids[place]]["lm_id"]
@@ -180,113 +165,86 @@ def _describe_fit(
             break
         logprob, history = advance(model, history, records[index]["lm_id"])
         old_after, new_after = old_after + records[index]["logprob"], new_after + logprob
-    gain = _squash(new + new_after - old - old_after)
-    row[at], row[at + 1], row[at + 2] = gain, _squash(new - old), _squash(candidate["promise"])
-    row[at + 3], row[at + 4], row[at + 5] = _squash(old), _squash(new), _squash(right)
-    at += 6
-    row[at], row[at + 1], row[at + 2] = first["pair_seen"], last["next_seen"], left_seen
-    row[at + 3], row[at + 4] = right_seen, inner_seen
-    return at + 5
+    row["gain"], row["word_gain"] = _squash(new + new_after - old - old_after), _squash(new - old)
+    row["promise"] = _squash(candidate["rough_gain"])
+    row["old_fit"], row["new_fit"], row["new_after"] = _squash(old), _squash(new), _squash(right)
+    row["old_left_seen"], row["old_right_seen"] = first["pair_seen"], last["next_seen"]
+    row["new_left_seen"], row["new_right_seen"], row["new_inner_seen"] = left_seen, right_seen, inner_seen
 
 
 @step
-def _describe_words(
-    row: Array,
-    at: int,
-    text: int,
-    tokens: Array,
-    readings: TokenFacts,
-    lexicon: WordTables,
-    candidate: Struct,
-    ids: Array,
-    rarest: int,
-    chosen: int,
-) -> int:
-    """The rarest word on each side, and the shape of the change."""
-    records, counts = readings.records, readings.counts
-    old, length = records[rarest], tokens[rarest]["end"] - tokens[rarest]["start"]
-    row[at], row[at + 1] = max(old["unigram"], -20), old["level"] / 10
-    for offset, flag in enumerate((VALID, NAME, ABBREVIATION, 0, MISSPELLING, FOREIGN, DIALECT)):
-        row[at + 2 + offset] = old["flags"] & flag != 0 if flag else old["word"] < 0
-    row[at + 9], row[at + 10], row[at + 11] = old["listed"], old["stem"], _squash(old["spelling"] / 2)
-    row[at + 12], row[at + 13] = (
-        old["spelling"] / (length + 1),
-        math.log(min(counts[key_slot(counts, old["key"]), 1], 8)),
-    )
-    row[at + 14], row[at + 15] = old["currency"] > 0, old["currency"] / 50
-    at += 16
+def _describe_old(row: Struct, token: Struct, old: Struct, counts: Array) -> None:
+    """The rarest word that the edit replaces."""
+    flags = old["flags"]
+    row["old_unigram"], row["old_level"] = max(old["unigram"], -20), old["level"] / 10
+    row["old_valid"], row["old_name"] = flags & VALID != 0, flags & NAME != 0
+    row["old_abbreviation"], row["old_absent"] = flags & ABBREVIATION != 0, old["word"] < 0
+    row["old_misspelling"], row["old_foreign"] = flags & MISSPELLING != 0, flags & FOREIGN != 0
+    row["old_dialect"], row["listed"], row["stem"] = flags & DIALECT != 0, old["listed"], old["stem"]
+    row["letters_logprob"] = _squash(old["spelling"] / 2)
+    row["letter_logprob"] = old["spelling"] / (token["end"] - token["start"] + 1)
+    row["old_repeats"] = math.log(min(counts[key_slot(counts, old["key"]), 1], 8))
+    row["old_current"], row["old_currency"] = old["web_rank"] > 0, old["web_rank"] / 50
 
+
+@step
+def _describe_new(row: Struct, new: Struct, repeats: int) -> None:
+    """The rarest word that the edit brings."""
+    row["new_unigram"], row["new_level"] = new["logprob"], new["level"] / 10
+    row["new_valid"], row["new_name"] = new["flags"] & VALID != 0, new["flags"] & NAME != 0
+    row["new_repeats"] = math.log1p(min(repeats, 3))
+    row["new_current"], row["new_currency"] = new["web_rank"] > 0, new["web_rank"] / 50
+
+
+@step
+def _describe_shape(row: Struct, facts: TokenFacts, lexicon: WordTables, candidate: Struct, ids: Array) -> None:
+    """How the letters change."""
     size, shortest = -1, 8
     for place in range(candidate["word_count"]):
         word = lexicon.words[ids[place]]
         size, shortest = size + word["letter_count"] + 1, min(shortest, word["letter_count"])
-    new, repeats = lexicon.words[chosen], counts[key_slot(counts, word_key(text, chosen)), 1]
-    row[at], row[at + 1], row[at + 2] = new["logprob"], new["level"] / 10, new["flags"] & VALID != 0
-    row[at + 3], row[at + 4], row[at + 5] = new["flags"] & NAME != 0, math.log1p(min(repeats, 3)), shortest
-    row[at + 6], row[at + 7] = new["currency"] > 0, new["currency"] / 50
-    at += 8
-
-    start, end = tokens[candidate["first"]]["start"], tokens[candidate["stop"] - 1]["end"]
-    opening, closing = lexicon.words[ids[0]], lexicon.words[ids[candidate["word_count"] - 1]]
-    typed, meant, meant_end = readings.letters, lexicon.letters, closing["letters"] + closing["letter_count"]
+    typed = facts.letters[facts.tokens[candidate["first"]]["start"] : facts.tokens[candidate["stop"] - 1]["end"]]
+    first, last = lexicon.words[ids[0]], lexicon.words[ids[candidate["word_count"] - 1]]
+    opening = lexicon.letters[first["letters"] : first["letters"] + first["letter_count"]]
+    closing = lexicon.letters[last["letters"] : last["letters"] + last["letter_count"]]
     head = tail = 0
-    while head < min(end - start, opening["letter_count"]) and typed[start + head] == meant[opening["letters"] + head]:
+    while head < min(len(typed), len(opening)) and typed[head] == opening[head]:
         head += 1
-    while tail < min(end - start, closing["letter_count"]) and typed[end - 1 - tail] == meant[meant_end - 1 - tail]:
+    while tail < min(len(typed), len(closing)) and typed[-1 - tail] == closing[-1 - tail]:
         tail += 1
-    ending_only = head == min(end - start, size)
-    row[at], row[at + 1], row[at + 2] = min(end - start, 20), end - start <= 3, max(-4, min(size - end + start, 4))
-    row[at + 3], row[at + 4], row[at + 5], row[at + 6] = min(head, 10), min(tail, 10), head == 0, ending_only
-    row[at + 7] = ending_only and (typed[end - 1] if end - start > size else meant[meant_end - 1]) == 115
-    row[at + 8] = closing["letter_count"] > 2 and meant[meant_end - 2] == 39 and meant[meant_end - 1] == 115
-    row[at + 9] = end - start > 2 and typed[end - 2] == 39 and typed[end - 1] == 115
-    return at + 10
+    ending_only = head == min(len(typed), size)
+    row["new_shortest"], row["length"], row["short"] = shortest, min(len(typed), 20), len(typed) <= 3
+    row["growth"] = max(-4, min(size - len(typed), 4))
+    row["same_head"], row["same_tail"] = min(head, 10), min(tail, 10)
+    row["first_differs"], row["ending_only"] = head == 0, ending_only
+    row["plural"] = ending_only and (typed[-1] if len(typed) > size else closing[-1]) == S_CODE
+    row["possessive"] = len(closing) > 2 and closing[-2] == APOSTROPHE_CODE and closing[-1] == S_CODE
+    row["unpossessive"] = len(typed) > 2 and typed[-2] == APOSTROPHE_CODE and typed[-1] == S_CODE
 
 
 @step
 def _describe_place(
-    row: Array,
-    at: int,
-    characters: Array,
-    tokens: Array,
-    records: Array,
-    stays: Array,
-    candidate: Struct,
-    text_first: int,
-    text_stop: int,
-) -> int:
-    first, stop = candidate["first"] + 0, candidate["stop"] + 0
+    row: Struct, characters: Array, facts: TokenFacts, stays: Array, candidate: Struct, text_tokens: tuple[int, int]
+) -> None:
+    tokens, records, first, stop = facts.tokens, facts.records, widen(candidate["first"]), widen(candidate["stop"])
+    text_first, text_stop = text_tokens
     token, marks = tokens[first], records[first]["marks"]
     gap_after = tokens[stop]["gap"] if stop < text_stop else FULL_STOP
     shouted, opens = marks & SHOUTED != 0, token["gap"] >= FULL_STOP
     capital = token["flags"] & CAPITAL != 0 and not shouted
-    row[at], row[at + 1], row[at + 2] = (
-        capital and not opens,
-        capital and opens,
-        capital and token["flags"] & UPPER != 0,
-    )
-    row[at + 3], row[at + 4], row[at + 5] = shouted, marks & CASED != 0, marks & CASED != 0 and not capital
-    row[at + 6], row[at + 7], row[at + 8] = opens, gap_after >= FULL_STOP, token["gap"] == HYPHEN or gap_after == HYPHEN
-    row[at + 9], row[at + 10] = token["gap"] == PUNCTUATION, gap_after == PUNCTUATION
-    row[at + 11] = first > text_first and characters[token["start"] - 1] in (
-        34,
-        39,
-        40,
-        42,
-        0x2018,
-        0x201C,
-    )  # " ' ( * ‘ “
-    row[at + 12] = row[at + 13] = row[at + 14] = row[at + 15] = 0
+    row["named"], row["opens_capital"] = capital and not opens, capital and opens
+    row["upper"], row["shouted"] = capital and token["flags"] & UPPER != 0, shouted
+    row["cased"], row["lower_in_cased"] = marks & CASED != 0, marks & CASED != 0 and not capital
+    row["opens"], row["closes"] = opens, gap_after >= FULL_STOP
+    row["hyphen"] = token["gap"] == HYPHEN or gap_after == HYPHEN
+    row["punctuation_before"], row["punctuation_after"] = token["gap"] == PUNCTUATION, gap_after == PUNCTUATION
+    row["quoted"] = first > text_first and characters[token["start"] - 1] in _OPENING_MARKS
     for other in (first - 1, stop):
         if not (opens if other < first else gap_after >= FULL_STOP):
-            flags = tokens[other]["flags"]
-            named = (
-                flags & CAPITAL != 0
-                and not shouted
-                and (tokens[other]["gap"] < FULL_STOP or records[other]["level"] > 20)
-            )
-            row[at + 12] += named and tokens[other]["end"] - tokens[other]["start"] > 1
-            row[at + 13] += flags & (CODE | DIGITS) != 0
-            row[at + 14] += records[other]["lm_id"] == 0
-            row[at + 15] += 1 - math.exp(stays[other])
-    return at + 16
+            beside = tokens[other]
+            unprompted = beside["gap"] < FULL_STOP or records[other]["level"] > BASIC_LEVEL
+            named = beside["flags"] & CAPITAL != 0 and not shouted and unprompted
+            row["capital_beside"] += named and beside["end"] - beside["start"] > 1
+            row["code_beside"] += beside["flags"] & (CODE | DIGITS) != 0
+            row["unknown_beside"] += records[other]["lm_id"] == 0
+            row["change_beside"] += 1 - math.exp(stays[other])

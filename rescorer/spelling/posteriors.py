@@ -6,6 +6,7 @@ from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lattice.search import ARC, Settings, arc_posteriors, unfold
 from rescorer.lm.lookup import NgramTables
 from rescorer.spelling.records import MOST_WORDS, Candidates
+from rescorer.spelling.token_facts import TokenFacts
 from rescorer.text.tokens import FULL_STOP
 
 _BEAM, _WIDTH = 24.0, 16
@@ -13,8 +14,9 @@ LOWEST_LOG = -40.0
 
 
 @fixed_kernel
-def weigh(tokens: Array, records: Array, words: Array, model: NgramTables, found: Candidates) -> Array:
+def find_posteriors(facts: TokenFacts, words: Array, model: NgramTables, found: Candidates) -> Array:
     """Fill in each candidate's posterior and odds. Returns, for each token, the log posterior that it stays."""
+    tokens, records = facts.tokens, facts.records
     stays, first, begin = np.empty(len(tokens), np.float64), 0, 0
     while first < len(tokens):
         stop, end = first, begin
@@ -27,7 +29,7 @@ def weigh(tokens: Array, records: Array, words: Array, model: NgramTables, found
             size = stop - first + end - begin
             arcs, owners = np.empty(size, ARC), np.empty(size, np.int64)
             ids = np.empty(stop - first + (end - begin) * MOST_WORDS, np.int32)
-            _lay_arcs(records, words, found, first, stop, begin, end, arcs, owners, ids)
+            _lay_arcs(records[first:stop], first, words, found, (begin, end), (arcs, owners, ids))
             settings = Settings(records[first]["history"], np.int64(records[stop - 1]["following"]), 1.0, _BEAM, _WIDTH)  # type: ignore[arg-type]
             states, moves = unfold(model, arcs, ids, settings)
             shares = arc_posteriors(states, moves, size)
@@ -47,22 +49,20 @@ def weigh(tokens: Array, records: Array, words: Array, model: NgramTables, found
 
 @step
 def _lay_arcs(
-    records: Array,
+    sentence: Array,
+    first: int,
     words: Array,
     found: Candidates,
-    first: int,
-    stop: int,
-    begin: int,
-    end: int,
-    arcs: Array,
-    owners: Array,
-    ids: Array,
+    among: tuple[int, int],
+    lattice: tuple[Array, Array, Array],
 ) -> None:
     """The sentence's own words and its candidates, by end node. An arc's owner is its candidate, or -1."""
+    (begin, end), (arcs, owners, ids) = among, lattice
     count = used = 0
-    for token in range(first, stop):
-        arc, owners[count], ids[used] = arcs[count], -1, records[token]["lm_id"]
-        arc["start"], arc["end"], arc["score"] = token - first, token + 1 - first, records[token]["keep"]
+    for token in range(first, first + len(sentence)):
+        record = sentence[token - first]
+        arc, owners[count], ids[used] = arcs[count], -1, record["lm_id"]
+        arc["start"], arc["end"], arc["score"] = token - first, token + 1 - first, record["keep_bonus"]
         arc["first_word"], arc["last_word"] = used, used + 1
         count, used = count + 1, used + 1
         while begin < end and found.records[begin]["stop"] <= token:

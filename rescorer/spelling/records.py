@@ -26,7 +26,7 @@ CANDIDATE = np.dtype(
         ("spelling", "f4"),
         ("sound", "f4"),
         ("cost", "f4"),  # what the lattice charges
-        ("promise", "f4"),  # the gain in bigram score, less the cost
+        ("rough_gain", "f4"),  # the gain in bigram score, less the cost
         ("posterior", "f4"),  # its log share of the lattice
         ("odds", "f4"),  # its log odds in the lattice against leaving the tokens alone
     ]
@@ -65,10 +65,11 @@ def leeway(candidate: Struct, slack: float) -> float:
 
 
 @step
-def add_candidate(found: Candidates, count: int, first: int, stop: int, origin: int, word: int, second: int) -> int:
-    """Append a candidate of one word, or of two if `second` is an id, and return the new count."""
+def add_candidate(found: Candidates, count: int, span: tuple[int, int], origin: int, word: int, second: int) -> int:
+    """Append a candidate for a span of tokens: one word, or two if `second` is an id. Returns the new count."""
     record = found.records[count]
-    record["first"], record["stop"], record["origin"], record["attested"] = first, stop, origin, 0
+    record["first"], record["stop"] = span
+    record["origin"], record["attested"] = origin, 0
     record["slip"] = record["spelling"] = record["sound"] = NOT_YET
     record["word_count"] = 1 if second < 0 else 2
     found.words[count, 0], found.words[count, 1] = word, second

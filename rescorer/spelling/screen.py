@@ -2,10 +2,21 @@
 
 from typing import NamedTuple
 
-from rescorer.kernels import Array, Struct, step
+from rescorer.kernels import Array, Struct, step, widen
 from rescorer.lexicon.edit_costs import MAX_LETTERS, letter_distances
 from rescorer.lexicon.phones import phone_distance
-from rescorer.lexicon.tables import DIALECT, KNOWN, MEASURE, NEGATION, NUMBER, PROPOSED, VALID, WordTables
+from rescorer.lexicon.tables import (
+    APOSTROPHE_CODE,
+    BLANK_CODE,
+    DIALECT,
+    KNOWN,
+    MEASURE,
+    NEGATION,
+    NUMBER,
+    PROPOSED,
+    VALID,
+    WordTables,
+)
 from rescorer.lm.lookup import NgramTables, pair_logprob, prefetch_pair
 from rescorer.spelling.records import MOST_PER_TOKEN, NOT_YET, SOUNDED, Candidates, Effort, leeway
 from rescorer.spelling.token_facts import AFTER_NUMBER, NAMED, TokenFacts
@@ -28,22 +39,20 @@ class Scratch(NamedTuple):
     phone_row: Array
 
 
+class Sieve(NamedTuple):
+    lexicon: WordTables
+    model: NgramTables
+    rules: Array  # of edit costs
+    phone_costs: Array
+    effort: Effort
+    scratch: Scratch
+
+
 @step
-def screen(
-    lexicon: WordTables,
-    model: NgramTables,
-    rules: Array,
-    phone_costs: Array,
-    tokens: Array,
-    readings: TokenFacts,
-    effort: Effort,
-    scratch: Scratch,
-    found: Candidates,
-    begin: int,
-    end: int,
-) -> int:
+def screen(sieve: Sieve, facts: TokenFacts, found: Candidates, begin: int, end: int) -> int:
     """Sift the candidates `begin:end`, which start at one token. Those kept move up, best first; returns their end."""
-    records, kept = readings.records, begin
+    lexicon, model, rules, phone_costs, effort, scratch = sieve
+    records, kept = facts.records, begin
     for raw in range(begin, end):  # the lookups wait on memory, so all are started before any is needed
         candidate = found.records[raw]
         prefetch_pair(model, records[candidate["first"]]["previous"], lexicon.words[found.words[raw, 0]]["lm_id"])
@@ -52,9 +61,9 @@ def screen(
     for raw in range(begin, end):
         candidate, words = found.records[raw], found.words[raw]
         first, last = records[candidate["first"]], records[candidate["stop"] - 1]
-        gain = -last["next_pair"] + 0.0
+        gain = -float(last["next_pair"])
         for index in range(candidate["first"], candidate["stop"]):
-            gain -= records[index]["pair"] + records[index]["keep"]
+            gain -= records[index]["pair"] + records[index]["keep_bonus"]
         least = _cost(candidate) if candidate["slip"] != NOT_YET else EDIT_COST
         slack = leeway(candidate, effort.slack) + _homophone_slack(candidate)
         previous, flags = first["previous"], PROPOSED
@@ -68,15 +77,15 @@ def screen(
         if gain - least < -slack:
             continue
         if candidate["sound"] == NOT_YET:
-            candidate["sound"] = _sound_distance(lexicon, phone_costs, readings, scratch, candidate, words)
+            candidate["sound"] = _sound_distance(lexicon, phone_costs, facts, scratch, candidate, words)
             slack = leeway(candidate, effort.slack) + _homophone_slack(candidate)
             if candidate["origin"] == SOUNDED and candidate["sound"] > min(_FARTHEST_SOUND, gain - least + slack):
                 continue
-        if not _compare_letters(lexicon, rules, tokens, readings.letters, scratch, candidate, words):
+        if not _compare_letters(lexicon, rules, facts, scratch, candidate, words):
             continue
         candidate["cost"] = _cost(candidate)
-        candidate["promise"] = gain - candidate["cost"]
-        if candidate["promise"] >= -slack and _is_harmless(lexicon, records, candidate, words):
+        candidate["rough_gain"] = gain - candidate["cost"]
+        if candidate["rough_gain"] >= -slack and _is_harmless(lexicon, records, candidate, words):
             kept = _insert(found, begin, kept, raw)
     count = begin
     for place in range(begin, kept):
@@ -86,7 +95,7 @@ def screen(
         margin = _RIVAL_MARGIN + _homophone_slack(found.records[place])
         if (
             count < begin + MOST_PER_TOKEN
-            and found.records[place]["promise"] > found.records[rival]["promise"] - margin
+            and found.records[place]["rough_gain"] > found.records[rival]["rough_gain"] - margin
         ):
             _swap(found, count, place)
             count += 1
@@ -106,16 +115,16 @@ def _cost(candidate: Struct) -> float:
 
 @step
 def _sound_distance(
-    lexicon: WordTables, costs: Array, readings: TokenFacts, scratch: Scratch, candidate: Struct, words: Array
+    lexicon: WordTables, costs: Array, facts: TokenFacts, scratch: Scratch, candidate: Struct, words: Array
 ) -> float:
-    first, last = readings.records[candidate["first"]], readings.records[candidate["stop"] - 1]
-    heard = readings.phones[first["phones"] : last["phones"] + last["phone_count"]]
+    first, last = facts.records[candidate["first"]], facts.records[candidate["stop"] - 1]
+    heard = facts.phones[first["phones"] : last["phones"] + last["phone_count"]]
     best = 12.0
     for second_way in range(2 if len(heard) < MOST_PHONES else 0):
         length, differs = 0, not second_way
         for place in range(candidate["word_count"]):
             word = lexicon.words[words[place]]
-            start, count = word["phones"] + 0, word["phone_count"] + 0
+            start, count = widen(word["phones"]), widen(word["phone_count"])
             if second_way and word["other_phone_count"]:
                 start, count, differs = start + count, word["other_phone_count"], True
             for phone in range(start, start + min(count, MOST_PHONES - length)):
@@ -129,9 +138,10 @@ def _sound_distance(
 
 @step
 def _compare_letters(
-    lexicon: WordTables, rules: Array, tokens: Array, letters: Array, scratch: Scratch, candidate: Struct, words: Array
+    lexicon: WordTables, rules: Array, facts: TokenFacts, scratch: Scratch, candidate: Struct, words: Array
 ) -> bool:
     """Fill in what the letters say. False if either side is too long."""
+    tokens, letters = facts.tokens, facts.letters
     typed, meant, typed_length, meant_length = scratch.typed, scratch.meant, 0, 0
     if tokens[candidate["stop"] - 1]["end"] - tokens[candidate["first"]]["start"] > MAX_LETTERS:
         return False
@@ -139,7 +149,7 @@ def _compare_letters(
         for position in range(tokens[index]["start"], tokens[index]["end"]):
             typed[typed_length] = letters[position]
             typed_length += 1
-        typed[typed_length] = 32
+        typed[typed_length] = BLANK_CODE
         typed_length += 1
     for place in range(candidate["word_count"]):
         word = lexicon.words[words[place]]
@@ -148,18 +158,17 @@ def _compare_letters(
         for position in range(word["letters"], word["letters"] + word["letter_count"]):
             meant[meant_length] = lexicon.letters[position]
             meant_length += 1
-        meant[meant_length] = 32
+        meant[meant_length] = BLANK_CODE
         meant_length += 1
     one = other = 0
     while one < typed_length and other < meant_length:
         if typed[one] == meant[other]:
             one, other = one + 1, other + 1
-        elif typed[one] == 39 or meant[other] == 39:
-            one, other = (
-                (one + 1, other)
-                if typed[one] == 39
-                else (one + (typed[one] == 32 and one + 1 < typed_length), other + 1)
-            )
+        elif typed[one] == APOSTROPHE_CODE:
+            one += 1
+        elif meant[other] == APOSTROPHE_CODE:  # which may have been typed as a blank
+            one += typed[one] == BLANK_CODE and one + 1 < typed_length
+            other += 1
         else:
             break
     candidate["apostrophe"] = one == typed_length and other == meant_length
@@ -209,7 +218,7 @@ def _insert(found: Candidates, begin: int, kept: int, raw: int) -> int:
             return kept
     _swap(found, kept, raw)
     for place in range(kept, begin, -1):
-        if found.records[place - 1]["promise"] >= found.records[place]["promise"]:
+        if found.records[place - 1]["rough_gain"] >= found.records[place]["rough_gain"]:
             break
         _swap(found, place - 1, place)
     return kept + 1
@@ -218,7 +227,7 @@ def _insert(found: Candidates, begin: int, kept: int, raw: int) -> int:
 @step
 def _swap(found: Candidates, one: int, other: int) -> None:
     spare = len(found.records) - 1
-    for target, source in ((spare, one + 0), (one + 0, other + 0), (other + 0, spare)):
+    for target, source in ((spare, one), (one, other), (other, spare)):
         found.records[target] = found.records[source]
         for place in range(found.records[source]["word_count"]):
             found.words[target, place] = found.words[source, place]

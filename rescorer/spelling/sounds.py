@@ -1,6 +1,6 @@
 """Candidates by sound, across word boundaries: one word for several, several for one, and boundaries moved."""
 
-from rescorer.kernels import Array, step
+from rescorer.kernels import step
 from rescorer.lexicon.tables import CandidateTables, follow_sound
 from rescorer.spelling.records import SOUNDED, Candidates, add_candidate
 from rescorer.spelling.spellings import joins_on
@@ -14,25 +14,19 @@ _BEST_LIFT = -2.0
 
 @step
 def add_sound_alikes(
-    index_of_sounds: CandidateTables,
-    tokens: Array,
-    readings: TokenFacts,
-    index: int,
-    slack: float,
-    found: Candidates,
-    count: int,
+    index_of_sounds: CandidateTables, facts: TokenFacts, index: int, slack: float, found: Candidates, count: int
 ) -> int:
     """The words and word pairs that share a sound key with the tokens from `index` on."""
-    records, trie = readings.records, index_of_sounds.sound_trie
+    tokens, records, trie = facts.tokens, facts.records, index_of_sounds.sound_trie
     node, stop, score = ROOT, index, 0.0
     surprising = not records[index]["pair_seen"]
     while stop < index + LONGEST_SPAN and (stop == index or joins_on(tokens, records, stop)):
         record, stop = records[stop], stop + 1
         for place in range(record["phones"], record["phones"] + record["phone_count"]):
-            node = follow_sound(trie, node, readings.phones[place])
+            node = follow_sound(trie, node, facts.phones[place])
             if node == ABSENT:
                 return count
-        score += record["pair"] + record["keep"]
+        score += record["pair"] + record["keep_bonus"]
         surprising |= not record["next_seen"]
         entry, alone = trie.values[node], stop == index + 1
         while entry != ABSENT and surprising:
@@ -46,5 +40,5 @@ def add_sound_alikes(
             last = phrase["first"] if phrase["second"] == ABSENT else phrase["second"]
             # With a word in common at either end, a shorter edit does the same.
             if wanted and phrase["first"] != records[index]["word"] and last != record["word"]:
-                count = add_candidate(found, count, index, stop, SOUNDED, phrase["first"], phrase["second"])
+                count = add_candidate(found, count, (index, stop), SOUNDED, phrase["first"], phrase["second"])
     return count

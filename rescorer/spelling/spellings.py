@@ -1,13 +1,15 @@
 """Candidates by letters: near spellings, splits and merges."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rescorer.kernels import Array, step
 from rescorer.kernels.intrinsics import prefetch
 from rescorer.lexicon.edit_costs import MAX_LETTERS, UNIT, symbol
-from rescorer.lexicon.tables import NO_FLOOR, PROPOSED, WordTables
+from rescorer.lexicon.tables import APOSTROPHE_CODE, NO_FLOOR, PROPOSED, WordTables
 from rescorer.spelling.records import MERGED, MOST_WORDS, SPLIT, Candidates, Effort, add_candidate
-from rescorer.spelling.token_facts import EDITABLE, NAMED, SUSPECT
+from rescorer.spelling.token_facts import EDITABLE, NAMED, SUSPECT, TokenFacts
 from rescorer.text.tokens import SPACE
 from rescorer.text.trie import ABSENT, ROOT, child, descend, find
 
@@ -15,26 +17,26 @@ MOST_SPELLINGS = 32
 STACK_SIZE = 4096
 _REACH_PER_LETTER = UNIT
 _SWAP_COST = 3 * UNIT
-_PIECE_COST = 1.0
+_PIECE_COST, _RAREST_PIECE = 1.0, -15.5
+
+
+class SpellingSearch(NamedTuple):
+    lexicon: WordTables
+    floors: Array
+    costs: Array  # of one letter's edits
+    effort: Effort
+    stack: Array  # int32 (STACK_SIZE, 4) scratch
+    best: Array  # int32 (MOST_SPELLINGS, 2): word and price
 
 
 @step
-def near_spellings(
-    lexicon: WordTables,
-    floors: Array,
-    costs: Array,
-    typed: Array,
-    most_edits: int,
-    ceiling: float,
-    effort: Effort,
-    stack: Array,
-    best: Array,
-) -> int:
+def near_spellings(search: SpellingSearch, typed: Array, most_edits: int, ceiling: float) -> int:
     """Fill `best` with (word, price) for the words closest to `typed`, and return how many there are.
 
     A price is the cost of the edits plus part of the word's rarity, as context can make up for the rest. The trie is
     searched depth first, with one edit and then with more, so that an early find cuts the costly branches short.
     """
+    lexicon, floors, costs, effort, stack, best = search
     children, labels, values = lexicon.trie
     length, count, steps, bound = len(typed), 0, 0, int(ceiling * UNIT)
     reach, least_floor = int(effort.reach * UNIT), min(length + 2, 9) * UNIT  # long words are never very common
@@ -123,27 +125,24 @@ def joins_on(tokens: Array, records: Array, index: int) -> bool:
 
 
 @step
-def add_merges(
-    lexicon: WordTables, tokens: Array, records: Array, letters: Array, index: int, found: Candidates, count: int
-) -> int:
+def add_merges(lexicon: WordTables, facts: TokenFacts, index: int, found: Candidates, count: int) -> int:
     """Up to three tokens that spell one word together, or two that do with an apostrophe between them."""
+    tokens, records, letters = facts.tokens, facts.records, facts.letters
     node, stop = descend(lexicon.trie, ROOT, letters, tokens[index]["start"], tokens[index]["end"]), index + 1
     while node != ABSENT and stop < index + 3 and joins_on(tokens, records, stop):
         start, end, stop = tokens[stop]["start"], tokens[stop]["end"], stop + 1
-        contracted = descend(lexicon.trie, child(lexicon.trie, node, 39), letters, start, end)
+        contracted = descend(lexicon.trie, child(lexicon.trie, node, APOSTROPHE_CODE), letters, start, end)
         node = descend(lexicon.trie, node, letters, start, end)
         for whole in (node, contracted):
             if whole != ABSENT and lexicon.trie.values[whole] != ABSENT:
-                count = add_candidate(found, count, index, stop, MERGED, lexicon.trie.values[whole], ABSENT)
+                count = add_candidate(found, count, (index, stop), MERGED, lexicon.trie.values[whole], ABSENT)
     return count
 
 
 @step
-def add_splits(
-    lexicon: WordTables, typed: Array, index: int, marks: int, work: Array, found: Candidates, count: int
-) -> int:
+def add_splits(search: SpellingSearch, typed: Array, index: int, marks: int, found: Candidates, count: int) -> int:
     """Every way to read a token as two words; and for a suspect, the likeliest way to read it as more."""
-    node = ROOT
+    lexicon, work, node = search.lexicon, search.stack, ROOT
     for middle in range(1, len(typed)):
         node = child(lexicon.trie, node, typed[middle - 1])
         if node == ABSENT:
@@ -151,7 +150,7 @@ def add_splits(
         if _is_piece(lexicon, lexicon.trie.values[node]):
             second = find(lexicon.trie, typed, middle, len(typed))
             if _is_piece(lexicon, second):
-                count = add_candidate(found, count, index, index + 1, SPLIT, lexicon.trie.values[node], second)
+                count = add_candidate(found, count, (index, index + 1), SPLIT, lexicon.trie.values[node], second)
     if not marks & SUSPECT or len(typed) < 7:
         return count
     # work[n] holds the price, first word, its end and the word count of the best reading of the letters from n on.
@@ -169,7 +168,7 @@ def add_splits(
                     work[start, 0], work[start, 1], work[start, 2], work[start, 3] = price, word, end, work[end, 3] + 1
     if not 2 < work[0, 3] <= min(MOST_WORDS, len(typed) // 2):
         return count
-    count, start = add_candidate(found, count, index, index + 1, SPLIT, ABSENT, ABSENT), 0
+    count, start = add_candidate(found, count, (index, index + 1), SPLIT, ABSENT, ABSENT), 0
     found.records[count - 1]["word_count"] = work[0, 3]
     for place in range(work[0, 3]):
         found.words[count - 1, place], start = work[start, 1], work[start, 2]
@@ -178,4 +177,8 @@ def add_splits(
 
 @step
 def _is_piece(lexicon: WordTables, word: int) -> bool:
-    return word != ABSENT and lexicon.words[word]["flags"] & PROPOSED != 0 and lexicon.words[word]["logprob"] > -15.5
+    return (
+        word != ABSENT
+        and lexicon.words[word]["flags"] & PROPOSED != 0
+        and lexicon.words[word]["logprob"] > _RAREST_PIECE
+    )

@@ -6,25 +6,31 @@ import numpy as np
 
 from rescorer.kernels import Array, Struct, fixed_kernel, step
 from rescorer.lexicon.edit_costs import MAX_LETTERS
-from rescorer.lexicon.letter_to_sound import SCRATCH_SIZE, SoundModel, pronounce
+from rescorer.lexicon.language import WordModels
+from rescorer.lexicon.letter_to_sound import SCRATCH_SIZE, pronounce
 from rescorer.lexicon.lexicon import rare_listing, spelling_logprob
 from rescorer.lexicon.tables import (
+    APOSTROPHE_CODE,
+    BASIC_LEVEL,
+    BLANK_CODE,
+    EVERYDAY_LEVEL,
+    FAMILIAR_LEVEL,
     FOREIGN,
     KNOWN,
     MEASURE,
     MISSPELLING,
     NAME,
+    S_CODE,
     SPOKEN,
     UNLISTED,
     VALID,
-    WordTables,
     fingerprint,
 )
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob, prefetch_pair
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, MIXED, PROTECTED, UPPER, TokenBatch
 from rescorer.text.trie import ABSENT, ROOT, child, find
 
-# A reading's marks.
+# A token's marks.
 EDITABLE = 1
 NAMED = 2  # a known word with a capital in mid-sentence: at most its apostrophe may change
 SUSPECT = 4  # not an ordinary word, so its spelling is searched
@@ -35,6 +41,12 @@ CASED = 64  # in a text that has both cases
 
 UNKNOWN_WORD_LOGPROB = -7.0  # of any word that the model lacks; its spelling costs extra
 _UNLISTED_WORD_COST = 2.0
+_SPARE_PHONES = 16  # for each token, beyond two a letter: abbreviations are said at length
+_RARE_WORD, _PLAINLY_RARE_WORD, _COMMON_WORD = -9.5, -13.5, -6.0  # log probabilities
+
+_N, _I, _CAPITAL_I, _HYPHEN, _CARRIAGE_RETURN = map(ord, "niI-\r")
+_CLOSING_APOSTROPHES = (ord("'"), ord("’"))
+_LOWER_CASE_BIT = 32
 
 TOKEN_FACT = np.dtype(
     [
@@ -48,14 +60,14 @@ TOKEN_FACT = np.dtype(
         ("unigram", "f4"),
         ("pair", "f4"),  # given the previous word alone
         ("next_pair", "f4"),  # of the following word, given this one
-        ("keep", "f4"),  # added to the model's score when the token stays
+        ("keep_bonus", "f4"),  # added to the model's score when the token stays
         ("spelling", "f4"),
         ("phones", "i4"),
         ("flags", "i2"),  # the lexicon's
         ("marks", "i2"),
         ("phone_count", "u1"),
         ("level", "u1"),
-        ("currency", "u1"),
+        ("web_rank", "u1"),
         ("listed", "u1"),  # 1 or 2 if a list of rare words has it
         ("stem", "u1"),  # the letters of a valid word that it starts with, in tenths of its own
         ("pair_seen", "u1"),
@@ -65,79 +77,62 @@ TOKEN_FACT = np.dtype(
 )
 
 
-class ModelFacts(NamedTuple):
-    start_state: int
-    start_id: int
-    end_id: int
-    number_id: int  # stands in for digits
-    spelling_state: int
-    is_english: bool
-
-
-class WordModels(NamedTuple):
-    alphabet: Array
-    rare: Array
-    spelling_ids: Array
-    spelling: NgramTables
-    sounds: SoundModel
-
-
 class TokenFacts(NamedTuple):
+    tokens: Array  # TOKEN records
     records: Array  # TOKEN_FACT, one for each token
-    letters: Array  # uint8: the letter code of each character of the block
+    letters: Array  # uint8: the letter code of each character of the batch; 0 between tokens
     phones: Array  # uint8
     counts: Array  # int64 (slots, 2): a hash table of keys, and how often each occurs
 
 
-def empty_facts(block: TokenBatch) -> TokenFacts:
-    """Room for `read_tokens` to fill."""
-    tokens, characters = len(block.tokens), len(block.characters)
-    counts = np.zeros((2 << tokens.bit_length(), 2), np.int64)
-    phones = np.empty(2 * characters + 16 * tokens, np.uint8)
-    return TokenFacts(np.zeros(tokens, TOKEN_FACT), np.empty(characters, np.uint8), phones, counts)
+def read_tokens(tokenized: TokenBatch, models: WordModels) -> tuple[TokenFacts, int]:
+    """The facts, and the most times that one text uses a word that is not ordinary."""
+    tokens, characters = len(tokenized.tokens), len(tokenized.characters)
+    facts = TokenFacts(
+        tokens=tokenized.tokens,
+        records=np.zeros(tokens, TOKEN_FACT),
+        letters=np.zeros(characters, np.uint8),
+        phones=np.empty(2 * characters + _SPARE_PHONES * tokens, np.uint8),
+        counts=np.zeros((2 << tokens.bit_length(), 2), np.int64),
+    )
+    return facts, _read(tokenized, models, facts)
 
 
 @fixed_kernel
-def read_tokens(
-    block: TokenBatch,
-    lexicon: WordTables,
-    reader: WordModels,
-    model: NgramTables,
-    facts: ModelFacts,
-    readings: TokenFacts,
-) -> int:
-    """Fill in `readings`. Returns the most times that one text uses a word that is not ordinary."""
-    tokens, records, letters = block.tokens, readings.records, readings.letters
+def _read(tokenized: TokenBatch, models: WordModels, facts: TokenFacts) -> int:
+    tokens, records, letters, lexicon = tokenized.tokens, facts.records, facts.letters, models.lexicon
     scratch, used, most_uses = np.empty(SCRATCH_SIZE, np.float32), 0, 0
-    for text in range(len(block.text_tokens) - 1):
-        first, stop = block.text_tokens[text], block.text_tokens[text + 1]
+    for text in range(len(tokenized.text_tokens) - 1):
+        first, stop = tokenized.text_tokens[text], tokenized.text_tokens[text + 1]
         for index in range(first, stop):
             token, record = tokens[index], records[index]
             for position in range(token["start"], token["end"]):
-                letters[position] = reader.alphabet[min(block.characters[position], 0xFFFF)]
+                letters[position] = models.alphabet[min(tokenized.characters[position], 0xFFFF)]
                 if letters[position] == 0:
                     record["marks"] = UNCODED
-            _identify(lexicon, reader, model, facts, letters, token, record)
+            _identify(models, letters, token, record)
             record["key"] = word_key(text, record["key"])
-            slot = key_slot(readings.counts, record["key"])
-            readings.counts[slot, 0] = record["key"]
-            readings.counts[slot, 1] += 1
+            slot = key_slot(facts.counts, record["key"])
+            facts.counts[slot, 0] = record["key"]
+            facts.counts[slot, 1] += 1
             if not record["flags"] & VALID and not record["marks"] & UNCODED:
-                most_uses = max(most_uses, readings.counts[slot, 1])
-        _mark_text(block.characters[: block.text_offsets[text + 1]], tokens, records, first, stop, facts.is_english)
+                most_uses = max(most_uses, facts.counts[slot, 1])
+        _mark_text(
+            tokenized.characters[: tokenized.text_offsets[text + 1]], tokens, records, first, stop, models.is_english
+        )
     for index in range(len(tokens)):
         token, record = tokens[index], records[index]
         record["phones"] = used
         if record["word"] != ABSENT:
             word = lexicon.words[record["word"]]
-            record["phone_count"] = min(word["phone_count"], 2 * (token["end"] - token["start"]) + 16)
+            record["phone_count"] = min(word["phone_count"], 2 * (token["end"] - token["start"]) + _SPARE_PHONES)
             for place in range(record["phone_count"]):
-                readings.phones[used + place] = lexicon.phones[word["phones"] + place]
-        elif record["marks"] & EDITABLE and facts.is_english:
-            spoken = pronounce(reader.sounds, letters, token["start"], token["end"], readings.phones, used, scratch)
+                facts.phones[used + place] = lexicon.phones[word["phones"] + place]
+        elif record["marks"] & EDITABLE and models.is_english:
+            spoken = pronounce(models.sounds, letters, token["start"], token["end"], facts.phones, used, scratch)
             record["phone_count"] = spoken
         used += record["phone_count"]
-    _score_in_context(tokens, records, model, facts)
+    _score_in_context(tokens, records, models.model, models.start_state, models.start_id, models.end_id)
     return most_uses
 
 
@@ -156,35 +151,28 @@ def key_slot(counts: Array, key: int) -> int:
 
 
 @step
-def _identify(
-    lexicon: WordTables,
-    reader: WordModels,
-    model: NgramTables,
-    facts: ModelFacts,
-    letters: Array,
-    token: Struct,
-    record: Struct,
-) -> None:
+def _identify(models: WordModels, letters: Array, token: Struct, record: Struct) -> None:
+    lexicon = models.lexicon
     start, end = token["start"], token["end"]
     record["word"], record["level"], record["unigram"] = ABSENT, UNLISTED, -20.0
     if record["marks"] & UNCODED:
-        record["lm_id"] = facts.number_id if token["flags"] & DIGITS else 0
+        record["lm_id"] = models.number_id if token["flags"] & DIGITS else 0
         record["key"] = -1 - start
         return
     found = record["word"] = find(lexicon.trie, letters, start, end)
     record["key"] = found if found != ABSENT else fingerprint(letters, start, end)
-    if found == ABSENT and end - start > 2 and letters[end - 2] == 39:  # a known word and 's or 'd is as good as it
+    if found == ABSENT and end - start > 2 and letters[end - 2] == APOSTROPHE_CODE:  # 's or 'd
         found = find(lexicon.trie, letters, start, end - 2)
         found = found if found != ABSENT and lexicon.words[found]["flags"] & KNOWN else ABSENT
     if found != ABSENT:
         word = lexicon.words[found]
         record["lm_id"], record["flags"] = word["lm_id"], word["flags"]
-        record["level"], record["unigram"], record["currency"] = word["level"], word["logprob"], word["currency"]
+        record["level"], record["unigram"], record["web_rank"] = word["level"], word["logprob"], word["web_rank"]
     if not record["flags"] & VALID:
-        record["listed"] = rare_listing(reader.rare, letters, start, end)
+        record["listed"] = rare_listing(models.rare, letters, start, end)
         shown = min(end, start + MAX_LETTERS)
-        ids = reader.spelling_ids
-        record["spelling"] = spelling_logprob(reader.spelling, facts.spelling_state, ids, letters, start, shown)
+        ids = models.spelling_ids
+        record["spelling"] = spelling_logprob(models.spelling, models.spelling_state, ids, letters, start, shown)
         node = ROOT
         for position in range(start, shown):
             node = child(lexicon.trie, node, letters[position])
@@ -194,9 +182,9 @@ def _identify(
                 record["stem"] = 10 * (position + 1 - start) // (end - start)
     if record["lm_id"] == 0:  # the model's own score for unknown words is taken back
         own = record["unigram"] if record["flags"] & KNOWN else UNKNOWN_WORD_LOGPROB + record["spelling"]
-        record["keep"] = own - advance(model, 0, 0)[0]
+        record["keep_bonus"] = own - advance(models.model, 0, 0)[0]
     elif not record["flags"] & KNOWN:
-        record["keep"] = -_UNLISTED_WORD_COST * (2 if record["flags"] & MISSPELLING else 1)
+        record["keep_bonus"] = -_UNLISTED_WORD_COST * (2 if record["flags"] & MISSPELLING else 1)
 
 
 @step
@@ -209,11 +197,11 @@ def _language_signs(tokens: Array, records: Array, first: int, stop: int) -> tup
             continue
         named = flags & CAPITAL and not flags & UPPER and tokens[index]["gap"] < FULL_STOP
         if record["flags"] & FOREIGN:
-            foreign += record["unigram"] < -9.5 and not named and record["level"] > 20
+            foreign += record["unigram"] < _RARE_WORD and not named and record["level"] > BASIC_LEVEL
         elif record["marks"] & UNCODED:
             foreign += not named
         elif record["flags"] & VALID:
-            english += record["level"] <= 35 and tokens[index]["end"] - tokens[index]["start"] > 1
+            english += record["level"] <= EVERYDAY_LEVEL and tokens[index]["end"] - tokens[index]["start"] > 1
         else:
             unknown += not named and not record["flags"] & MISSPELLING
     return english, foreign, unknown
@@ -257,11 +245,13 @@ def _freedom(characters: Array, tokens: Array, records: Array, index: int, first
         return 0
     if flags & SPOKEN or (flags & KNOWN and record["word"] == ABSENT):
         return 0
-    if token["end"] < len(characters) and characters[token["end"]] in (39, 0x2019):  # goin', or the dogs' bowls
-        last = characters[token["end"] - 1] | 32
-        if last == 115 or (last == 110 and length > 2 and characters[token["end"] - 2] | 32 == 105):
+    if token["end"] < len(characters) and characters[token["end"]] in _CLOSING_APOSTROPHES:
+        last = characters[token["end"] - 1] | _LOWER_CASE_BIT
+        drops_g = length > 2 and last == _N and characters[token["end"] - 2] | _LOWER_CASE_BIT == _I
+        if last == S_CODE or drops_g:  # the dogs' bowls, or goin'
             return 0
-    if _breaks_off(characters, token, 32) or (index > first and _breaks_off(characters, tokens[index - 1], 13)):
+    stammers = _breaks_off(characters, token, BLANK_CODE)
+    if stammers or (index > first and _breaks_off(characters, tokens[index - 1], _CARRIAGE_RETURN)):
         return 0
     marks, loud_neighbour = EDITABLE, False
     for other in (index - 1, index + 1):
@@ -270,27 +260,31 @@ def _freedom(characters: Array, tokens: Array, records: Array, index: int, first
             if is_valid and records[other]["key"] == record["key"]:  # a speaker's repetition
                 return 0
     if index > first and tokens[index - 1]["flags"] & DIGITS:
-        if flags & MEASURE or (length <= 4 and record["level"] > 20 and token["gap"] <= HYPHEN):
+        if flags & MEASURE or (length <= 4 and record["level"] > BASIC_LEVEL and token["gap"] <= HYPHEN):
             return 0
         marks |= AFTER_NUMBER
     if token["flags"] & CAPITAL and not record["marks"] & SHOUTED:
         opens = token["gap"] >= FULL_STOP
         if length == 1:
-            return marks if characters[token["start"]] == 73 or (opens and is_valid and record["unigram"] > -6) else 0
+            return (
+                marks
+                if characters[token["start"]] == _CAPITAL_I or (opens and is_valid and record["unigram"] > _COMMON_WORD)
+                else 0
+            )
         if token["flags"] & UPPER:
             if not loud_neighbour and (length <= 4 or flags & KNOWN):  # an acronym
                 return 0
         elif _is_name(record, opens):
             return marks | NAMED
-    common = record["level"] <= 50 if is_valid else flags & KNOWN and record["unigram"] > -13.5
+    common = record["level"] <= FAMILIAR_LEVEL if is_valid else flags & KNOWN and record["unigram"] > _PLAINLY_RARE_WORD
     return marks if common else marks | SUSPECT
 
 
 @step
 def _breaks_off(characters: Array, token: Struct, highest_blank: int) -> bool:
-    """Whether a hyphen and a blank follow, as in a stammer or a word divided between lines (blanks up to 13)."""
+    """Whether a hyphen and a blank follow, as in a stammer or a word divided between lines."""
     end = token["end"]
-    return bool(end + 1 < len(characters) and characters[end] == 45 and characters[end + 1] <= highest_blank)
+    return bool(end + 1 < len(characters) and characters[end] == _HYPHEN and characters[end + 1] <= highest_blank)
 
 
 @step
@@ -302,8 +296,10 @@ def _is_name(record: Struct, opens_sentence: bool) -> bool:
 
 
 @step
-def _score_in_context(tokens: Array, records: Array, model: NgramTables, facts: ModelFacts) -> None:
-    history, previous = facts.start_state, facts.start_id
+def _score_in_context(
+    tokens: Array, records: Array, model: NgramTables, start_state: int, start_id: int, end_id: int
+) -> None:
+    history, previous = start_state, start_id
     for index in range(len(tokens)):
         record = records[index]
         if index + 4 < len(tokens):
@@ -317,6 +313,6 @@ def _score_in_context(tokens: Array, records: Array, model: NgramTables, facts: 
             before["next_seen"] = record["pair_seen"]
         previous = record["lm_id"]
         if index + 1 == len(tokens) or tokens[index + 1]["gap"] >= FULL_STOP:
-            record["following"] = facts.end_id
-            record["next_pair"], record["next_seen"] = pair_logprob(model, previous, facts.end_id)
-            history, previous = facts.start_state, facts.start_id
+            record["following"] = end_id
+            record["next_pair"], record["next_seen"] = pair_logprob(model, previous, end_id)
+            history, previous = start_state, start_id

@@ -1,7 +1,7 @@
 """Edits, and splicing them into a text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
@@ -42,6 +42,10 @@ class Patch(NamedTuple):
 
 def overlap(one: Replacement, other: Replacement) -> bool:
     return one.start < other.end and other.start < one.end
+
+
+def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
+    return [replace(edit, start=edit.start + offset, end=edit.end + offset) for edit in edits]
 
 
 def patched(text: str, patches: Iterable[Replacement], start: int = 0, end: int | None = None) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-from rescorer.text.edits import Edit
+from rescorer.text.edits import Edit, shifted
 
+SOURCES = ("typed", "speech")
 Spans: TypeAlias = Sequence[tuple[int, int]]
 Confidences: TypeAlias = Sequence[tuple[int, int, float]]  # start, end, the recogniser's probability
 
@@ -40,7 +41,11 @@ class Hints:
     can_hold: Callable[[Edit], bool] | None = None  # whether the file's format allows an edit
 
     def sorted(self) -> "Hints":
-        return replace(self, confidences=sorted(self.confidences), alternatives=sorted(self.alternatives))
+        return replace(
+            self,
+            confidences=sorted(self.confidences),
+            alternatives=sorted(self.alternatives, key=lambda one: one.start),
+        )
 
     def within(self, begin: int, stop: int) -> "Hints":
         """Of sorted hints, those for one part of the text, counted from its start."""
@@ -50,7 +55,7 @@ class Hints:
             return [(max(start - begin, 0), min(end, stop) - begin) for start, end in touching]
 
         def can_hold(edit: Edit) -> bool:
-            return self.can_hold is None or self.can_hold(replace(edit, start=edit.start + begin, end=edit.end + begin))
+            return self.can_hold is None or self.can_hold(*shifted([edit], begin))
 
         words = self.confidences[bisect_left(self.confidences, (begin,)) : bisect_left(self.confidences, (stop,))]
         others = self.alternatives[bisect_left(self.alternatives, (begin,)) : bisect_left(self.alternatives, (stop,))]

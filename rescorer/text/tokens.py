@@ -1,4 +1,4 @@
-"""Finding the words of a block of texts, with their places, their case and what stands between them."""
+"""Finding the words of a batch of texts, with their places, their case and what stands between them."""
 
 import re
 import unicodedata
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.kernels import Array, Struct, kernel, read_only, step
+from rescorer.text.hints import Markup
 
 # What a token is like.
 CAPITAL = 1  # its first letter is a capital
@@ -28,18 +29,6 @@ TOKEN = np.dtype([("start", "i4"), ("end", "i4"), ("flags", "i2"), ("gap", "i2")
 _OTHER, _BLANK, _LOWER, _CAPITAL, _DIGIT, _APOSTROPHE, _OPAQUE = range(7)
 _HIDDEN_CODE, _HIDDEN_TAG = 0xFFFC, 0x1F
 _CLASSIFIED = 0x20000
-_MARKUP = re.compile(
-    r"(?P<fence>^[ \t>]{0,12}(?P<bar>`{3,20}(?![^\n]{0,500}`)|~{3,20})(?s:.*?)(?:\n[ \t>]{0,12}(?P=bar)|\Z))"
-    r"|(?<![`A-Za-z])(?P<ticks>`{1,3})(?!`)(?:[^\n]|\n(?![ \t\r]*\n)){1,500}?(?<!`)(?P=ticks)(?!`)"
-    # An indented block may be a quotation, so it must also look like code.
-    r"|(?:\A|(?<=\n\n)|(?<=\n\r\n))(?= {4}|\t)(?=(?:[^\n]|\n(?: {4}|\t)){0,2000}?(?:[={}]|\w[_(]|;\r?$|\$ |>>>))"
-    r"(?: {4}|\t)[^\n]*(?:\n(?: {4}|\t)[^\n]*)*"
-    r"|<(?P<element>code|pre|script|style)\b(?s:.{0,5000}?)</(?P=element)>"
-    r"|(?P<tag></?[A-Za-z][\w:.-]{0,60}(?:\s[^<>\n]{0,500})?/?>|(?<=\])\([^()\n]{1,500}\)|(?<=\])\[[^\[\]\n]{1,100}\]"
-    r"|^ {0,3}\[[^\[\]\n]{1,100}\]:[ \t]*\S+[ \t\r]*$)",
-    re.MULTILINE,
-)
-_MAY_HOLD_MARKUP = re.compile(r"[`<\]~\t]|    ")
 # After these, a full stop does not end the sentence.
 _TITLES = read_only(
     np.array(
@@ -49,7 +38,7 @@ _TITLES = read_only(
 
 
 class TokenBatch(NamedTuple):
-    """Texts end to end. Token offsets count from the start of the block."""
+    """Texts end to end. Token offsets count from the start of the batch."""
 
     characters: Array  # uint32 code points
     text_offsets: Array  # int64 (texts + 1,): where each text begins in `characters`
@@ -57,39 +46,35 @@ class TokenBatch(NamedTuple):
     text_tokens: Array  # int64 (texts + 1,): the first token of each text
 
 
-def tokenize(texts: Sequence[str]) -> TokenBatch:
+def tokenize(texts: Sequence[str], markup: Sequence[Markup] = ()) -> TokenBatch:
     """Words are runs of letters and digits, with inner apostrophes. A code span is one token, and a tag none."""
     joined = "".join(texts)
     offsets = np.zeros(len(texts) + 1, np.int64)
     offsets[1:] = np.cumsum(list(map(len, texts))) if len(texts) != 1 else len(joined)
     characters = np.frombuffer(bytearray(joined.encode("utf-32-le", "surrogatepass")), np.uint32)
-    if _MAY_HOLD_MARKUP.search(joined):
-        for text, offset in zip(texts, offsets.tolist(), strict=False):
-            for match in _MARKUP.finditer(text) if _MAY_HOLD_MARKUP.search(text) else ():
-                characters[offset + match.start() : offset + match.end()] = (
-                    _HIDDEN_TAG if match["tag"] else _HIDDEN_CODE
-                )
+    for number, (code, tags) in enumerate(markup):
+        if code or tags:
+            own = characters[offsets[number] : offsets[number + 1]]
+            for spans, symbol in ((code, _HIDDEN_CODE), (tags, _HIDDEN_TAG)):
+                for start, end in spans:
+                    own[start:end] = symbol
     tokens, text_tokens = np.empty(len(joined), TOKEN), np.empty(len(texts) + 1, np.int64)
     count = _scan(characters, offsets, _classes(), _TITLES, tokens, text_tokens)
     return TokenBatch(characters, offsets, tokens[:count], text_tokens)
 
 
-def protect(block: TokenBatch, text: int, spans: Sequence[tuple[int, int]]) -> None:
-    """Mark the tokens that touch these spans of one text, and keep edits from reaching across a span."""
-    tokens, offset = block.tokens, block.text_offsets[text]
-    places = np.clip(np.array(spans, np.int64).reshape(-1, 2) + offset, offset, block.text_offsets[text + 1])
+def protect(tokenized: TokenBatch, spans: Sequence[tuple[int, int, int]]) -> TokenBatch:
+    """A copy in which the tokens that touch these (text, start, end) are marked, and no edit reaches across one."""
+    tokens, given = tokenized.tokens.copy(), np.array(spans, np.int64)
+    begins, ends = tokenized.text_offsets[given[:, :1]], tokenized.text_offsets[given[:, :1] + 1]
+    places = np.clip(given[:, 1:] + begins, begins, ends)
     firsts = np.searchsorted(tokens["end"], places[:, 0], "right")
     stops = np.searchsorted(tokens["start"], places[:, 1], "left")
     for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
         tokens["flags"][first:stop] |= PROTECTED
         if first == stop < len(tokens) and tokens["gap"][first] == SPACE:
             tokens["gap"][first] = LINE_BREAK
-
-
-def open_fence(text: str) -> int | None:
-    """Where a fenced code block begins that runs to the end of `text`."""
-    fences = [match for match in _MARKUP.finditer(text) if match["fence"]] if "```" in text or "~~~" in text else []
-    return fences[-1].start() if fences and fences[-1].end() == len(text) else None
+    return tokenized._replace(tokens=tokens)
 
 
 @cache

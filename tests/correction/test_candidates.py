@@ -10,7 +10,7 @@ from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, NO_RULE, UNIT, edit_co
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import MISSPELLING, PROPOSED, VALID, WORD
 from rescorer.spelling.records import Effort
-from rescorer.spelling.spellings import STACK_SIZE, near_spellings
+from rescorer.spelling.spellings import STACK_SIZE, SpellingSearch, near_spellings
 
 
 def codes(word):
@@ -51,7 +51,9 @@ def test_the_trie_search_finds_every_word_one_edit_away():
     search, effort = numba.njit(lambda *given: near_spellings(*given)), Effort(50.0, 50.0, 50.0, 50.0, 0.0)
     stack, best = np.empty((STACK_SIZE, 4), np.int32), np.empty((64, 2), np.int32)
     for typed in {"".join(shuffler.choices("abcd", k=shuffler.randint(1, 6))) for _ in range(60)} - set(words):
-        count = search(tables, trie_floors(tables), edit_costs().single, codes(typed), 1, 50.0, effort, stack, best)
+        count = search(
+            SpellingSearch(tables, trie_floors(tables), edit_costs().single, effort, stack, best), codes(typed), 1, 50.0
+        )
         assert {words[word] for word in best[:count, 0]} == {word for word in words if OSA.distance(word, typed) == 1}
 
 

@@ -2,13 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rescorer.markup.guessing import guess_markup
 from rescorer.text import tokens
 from rescorer.text.casing import match_case
 from rescorer.text.trie import build_trie
 
 
 def words(text, wanted=lambda token: True):
-    return [text[token["start"] : token["end"]] for token in tokens.tokenize([text]).tokens if wanted(token)]
+    return [
+        text[token["start"] : token["end"]]
+        for token in tokens.tokenize([text], [guess_markup(text)]).tokens
+        if wanted(token)
+    ]
 
 
 def test_words_keep_inner_apostrophes_and_marks():

@@ -1,0 +1,163 @@
+"""Edits that would change what a text says. A plausible wrong word is worse than a garbled one: nobody checks it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+
+from rapidfuzz.distance import OSA, Prefix
+
+from rescorer.lexicon.drugs import drug_of, drugs_near
+from rescorer.lexicon.lexicon import Lexicon
+from rescorer.lexicon.tables import KNOWN, NEGATION, VALID
+from rescorer.text.words import normalised_words
+
+# Kinds of edit that bring a word because it is at hand, not because it suits the sentence.
+_ATTRACTING = ("glossary", "consistency")
+_FILLERS = frozenset(("um", "umm", "uh", "uhh", "uhm", "er", "erm", "ah", "hm", "hmm", "mm", "mhm"))
+_SMALL_WORD = -7.0  # the log probability of the hundred or so commonest words
+
+# Within each group, one prefix in place of another makes a different word. "" is no prefix at all.
+_SIBLING_PREFIXES = [
+    group.split("|")
+    for group in (
+        *("|a", "|an|un|non|in|im|il|ir|dis|de|anti|dys|mis|counter", "|hyper|hypo", "inter|intra|extra|intro"),
+        *("ab|ad", "micro|macro", "pre|post|peri", "ante|anti|pro", "tachy|brady", "endo|exo|ecto", "over|under"),
+        *("homo|hetero", "sub|super|supra", "in|ex|out|de", "im|ex", "up|down", "min|max", "uni|bi|tri|multi"),
+        *("mono|di|poly", "milli|micro|kilo|centi|nano|mega", "en|de|dis"),
+    )
+]
+_PREFIXED = re.compile("|".join(sorted({prefix for group in _SIBLING_PREFIXES for prefix in group if prefix})))
+_SHORTEST_STEM, _LONG_STEM = 4, 6
+_ENDINGS = re.compile(r"|e|y|e?s|e?d|ing|e?rs?|e?st|i?ly|ie[sdr]|i?ness|less|ful|al|ic|ions?|ment")
+_SIBLING_ENDINGS = (
+    ("phasia", "phagia", "plasia", "phonia", "praxia"),
+    ("phasic", "phagic", "plastic"),
+    ("ectomy", "otomy", "ostomy", "oscopy", "oplasty"),
+    ("itis", "osis", "oma", "algia", "opathy"),
+    ("philia", "phobia", "penia"),
+    ("philic", "phobic"),
+    ("plegia", "paresis"),
+    ("ful", "less"),
+)
+_SHORTEST_DRUG, _LONG_DRUG = 6, 8
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case, without a possessive's ending."""
+    if text.isalpha() and text.isascii():
+        return [text.lower()]
+    return [word.removesuffix("'s") for word in normalised_words(text)]
+
+
+@lru_cache(maxsize=10_000)
+def changes_meaning(original: str, replacement: str, kind: str, source: str | None, lexicon: Lexicon) -> bool:
+    old, new = words_of(original), words_of(replacement)
+    lost, gained = [word for word in old if word not in new], [word for word in new if word not in old]
+    if source == "speech" and "no" in lost and not _spells_out(old, new, "no"):
+        return True
+    if not lexicon.is_english:
+        return False
+    attracts = kind in _ATTRACTING
+    if _swaps_drug(old, new, attracts, lexicon):
+        return True
+    pairs = list(zip(lost, gained, strict=True)) if len(lost) == len(gained) else []
+    if any(_is_sibling(word, other, attracts, lexicon) for word, other in pairs):
+        return True
+    if not attracts:
+        return False
+    if original.lower().endswith(("'s", "’s")) and new[-1:] == [old[-1] + "s"] and _is_word(old[-1], lexicon):
+        return _is_word(new[-1], lexicon)
+    only_adds_apostrophe = replacement.lower().endswith(("'s", "’s")) and original.lower().endswith("s")
+    if not only_adds_apostrophe and any(_is_another_form(word, other, lexicon) for word, other in pairs):
+        return True
+    return _loses_negation(old, new, lost, lexicon) or _swallows_word(old, new, lexicon)
+
+
+def _is_word(word: str, lexicon: Lexicon) -> bool:
+    """Whether a dictionary has it in lower case."""
+    flags = lexicon.flags([word])[0]
+    return bool(flags & VALID or (not flags & KNOWN and lexicon.listed([word])[0] == 2))
+
+
+def _spells_out(old: Sequence[str], new: Sequence[str], word: str) -> bool:
+    """Whether a word lives on as the letters of a longer one, as in "no vartis" for "Novartis"."""
+    return len(old) > len(new) and word in "".join(new) and OSA.distance("".join(old), "".join(new)) <= 1
+
+
+def _swaps_drug(old: Sequence[str], new: Sequence[str], attracts: bool, lexicon: Lexicon) -> bool:
+    """Whether a drug, spelt right or nearly so, would give way to anything but its own name."""
+    written, meant = "".join(old), "".join(new)
+    new_drugs = {drug_of(word): word for word in (*new, meant) if drug_of(word) is not None}
+    for word in old:
+        drug = None if word in new or (len(old) > 1 and word in meant) else drug_of(word)
+        if drug is None or (drug in new_drugs and OSA.distance(word, new_drugs[drug]) <= 2):
+            continue
+        # Some brands are everyday words or first names, which other words may well replace.
+        if new_drugs or len(word) > _LONG_DRUG or (len(old) == 1 and not lexicon.flags([word])[0] & KNOWN):
+            return True
+    if len(written) < (_SHORTEST_DRUG if new_drugs else _LONG_DRUG) or (len(old) > 1 and not new_drugs):
+        return False
+    # Between two drugs that are as near, only the user's list may decide.
+    reach = min(OSA.distance(written, meant) - (attracts or not new_drugs), 1 if len(written) < _LONG_DRUG else 2)
+    if reach < 1 or (len(old) == 1 and lexicon.flags(old)[0] & KNOWN):
+        return False
+    near = drugs_near(written, reach)
+    return bool(near) and near.isdisjoint(new_drugs) if attracts else bool(near - new_drugs.keys())
+
+
+def _is_sibling(word: str, other: str, attracts: bool, lexicon: Lexicon) -> bool:
+    """Whether two words differ in a part that carries their meaning, as hypo- and hyper- do."""
+    if _PREFIXED.match(word) or _PREFIXED.match(other):
+        for stem, is_bare in _stems_under_sibling_prefixes(word, other):
+            if is_bare and not (len(stem) >= _LONG_STEM or (attracts and _is_word(stem, lexicon))):
+                continue  # "aware" is not the opposite of "ware"
+            if attracts or _is_word(word, lexicon) or OSA.distance(word, other) > 1:
+                return True
+    for endings in _SIBLING_ENDINGS:
+        if word.endswith(endings) and other.endswith(endings):
+            own, new = (next(filter(side.endswith, endings)) for side in (word, other))
+            return own != new and OSA.distance(word.removesuffix(own), other.removesuffix(new)) <= 1
+    return False
+
+
+def _stems_under_sibling_prefixes(word: str, other: str) -> Iterator[tuple[str, bool]]:
+    """Each stem that the words share, and whether one has it bare. Long stems may differ a little, as dialects do."""
+    for group in _SIBLING_PREFIXES:
+        for own, new in product(filter(word.startswith, group), filter(other.startswith, group)):
+            stem, rival, is_bare = word[len(own) :], other[len(new) :], not (own and new)
+            slack = 0 if is_bare else len(stem) // _LONG_STEM
+            if own != new and len(stem) >= _SHORTEST_STEM and OSA.distance(stem, rival) <= slack:
+                yield stem, is_bare
+
+
+def _is_another_form(word: str, other: str, lexicon: Lexicon) -> bool:
+    """Whether both are right, and differ in their endings alone."""
+    shared = Prefix.similarity(word, other)
+    stems = range(max(shared - 1, _SHORTEST_STEM), shared + 1)
+    inflected = any(_ENDINGS.fullmatch(word, size) and _ENDINGS.fullmatch(other, size) for size in stems)
+    return inflected and _is_word(word, lexicon) and _is_word(other, lexicon)
+
+
+def _loses_negation(old: Sequence[str], new: Sequence[str], lost: Sequence[str], lexicon: Lexicon) -> bool:
+    if "".join(old).replace("'", "") == "".join(new).replace("'", ""):
+        return False
+    return ("no" in lost and not _spells_out(old, new, "no")) or bool((lexicon.flags(lost) & NEGATION).any())
+
+
+def _swallows_word(old: Sequence[str], new: Sequence[str], lexicon: Lexicon) -> bool:
+    """Whether a word at either end is no part of the term: the rest is at least as close to it."""
+    if len(old) < 2:
+        return False
+    meant = "".join(new)
+    distance = OSA.distance("".join(old), meant)
+    for word, rest in ((old[0], old[1:]), (old[-1], old[:-1])):
+        without = OSA.distance("".join(rest), meant)
+        if word in new or distance == 0:
+            continue
+        if without == 0 or (word in _FILLERS and without <= distance):
+            return True
+        is_suffix = meant == "".join(rest) + word[-1]  # "impl is" is no plural
+        if (without < distance or is_suffix) and lexicon.logprobs([word])[0] > _SMALL_WORD:
+            return True
+    return False

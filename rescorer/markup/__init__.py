@@ -1,0 +1,1 @@
+"""Telling prose from the rest of a document or of source code."""

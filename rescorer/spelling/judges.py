@@ -1,0 +1,35 @@
+"""The two judges of spelling: one for the n-gram model alone, and one that also sees the neural model's scores."""
+
+from functools import cache
+
+from rescorer.archive import BUILT_IN
+from rescorer.judging.choice import Verdicts
+from rescorer.judging.network import Judge, load_judge
+from rescorer.judging.neural_gains import GAIN_FEATURES
+from rescorer.kernels import Array
+from rescorer.spelling.features import FEATURES
+
+JUDGES_FILE = BUILT_IN / "english.judges.bin"
+# A judge tells three outcomes apart, and gives the log odds of the last two against the first.
+HARMFUL, STILL_WRONG, RIGHT = range(3)
+SECOND_FEATURES = (
+    *FEATURES,
+    *("first_futile", "first_right"),
+    *GAIN_FEATURES,
+    *("neural_margin", "rival_merit", "neural_evidence", "settled_near"),
+)
+
+
+@cache
+def first_judge() -> Judge:
+    return load_judge(JUDGES_FILE, "first", FEATURES)
+
+
+@cache
+def second_judge() -> Judge:
+    return load_judge(JUDGES_FILE, "second", SECOND_FEATURES)
+
+
+def verdicts_of(logits: Array) -> Verdicts:
+    still_wrong, right = logits.T
+    return Verdicts.of(right, still_wrong)
