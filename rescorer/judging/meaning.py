@@ -64,10 +64,12 @@ def changes_meaning(original: str, replacement: str, kind: str, source: str | No
     pairs = list(zip(lost, gained, strict=True)) if len(lost) == len(gained) else []
     if any(_is_sibling(word, other, attracts, lexicon) for word, other in pairs):
         return True
-    if not attracts:
+    if not attracts or not old:
         return False
-    if original.lower().endswith(("'s", "’s")) and new[-1:] == [old[-1] + "s"] and _is_word(old[-1], lexicon):
-        return _is_word(new[-1], lexicon)
+    if lost and _FILLERS.issuperset(lost) and "".join(old) != "".join(new):
+        return True
+    if replacement.islower() and new[-1:] == [old[-1] + "s"]:  # a plural, unless it is a name such as Collins
+        return True
     only_adds_apostrophe = replacement.lower().endswith(("'s", "’s")) and original.lower().endswith("s")
     if not only_adds_apostrophe and any(_is_another_form(word, other, lexicon) for word, other in pairs):
         return True

@@ -77,17 +77,16 @@ def test_two_names_stay_two(either, usual, other):
 
 def test_accepted_words_stay_and_attract_nothing():
     corrector = Corrector(fast=True, accept=["Recieved", "impls"])
-    assert corrector.correct("It was recieved, teh impl is fine.").text.startswith("It was recieved, the ")
+    assert corrector.correct("It was recieved in teh morning.").text == "It was recieved in the morning."
     assert "impls" not in corrector.correct("The impl is fine.").text
 
 
 def test_a_rival_gets_its_turn_where_the_format_cannot_hold_the_best(fast):
-    text = "She has a nice hous."
-    (result,) = fast.correct_hinted([(text, Hints(can_hold=lambda edit: edit.replacement != "house"))])
-    assert "house" not in [edit.replacement for edit in (*result.edits, *result.rejected)]
-    eager = Corrector(fast=True, min_confidence=0)
-    (result,) = eager.correct_hinted([(text, Hints(can_hold=lambda edit: edit.replacement != "house"))])
-    assert [edit.original for edit in result.edits if edit.replacement != "house"][-1] == "hous"
+    text, eager = "She saw the bll there.", Corrector(fast=True, min_confidence=0.05)
+    (best,) = eager.correct(text).edits
+    (result,) = eager.correct_hinted([(text, Hints(can_hold=lambda edit: edit.replacement != best.replacement))])
+    assert [edit.original for edit in result.edits] == ["bll"]
+    assert best.replacement not in [edit.replacement for edit in (*result.edits, *result.rejected)]
 
 
 def test_each_text_of_a_batch_has_its_own_hints(fast):
