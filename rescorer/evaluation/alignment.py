@@ -1,6 +1,6 @@
 """Word alignments and their error counts, by jiwer and the edit distance under it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import jiwer
 from rapidfuzz.distance import Levenshtein
 
 from rescorer.errors import LimitError
-from rescorer.text.words import normalised_words
+from rescorer.evaluation.normalisation import normalisation
 
 MAX_UTTERANCE_WORDS = 500_000
 
@@ -38,9 +38,14 @@ class Alignment:
             heard = self.hypothesis[chunk.hyp_start_idx : chunk.hyp_end_idx]
             yield from map(Step, meant or [""] * len(heard), heard or [""] * len(meant))
 
-
-def word_splitter(normalize: bool) -> Callable[[str], list[str]]:
-    return normalised_words if normalize else str.split
+    def parts(self, count: int) -> list[list[Step]]:
+        """The steps, cut into `count` parts with equally many reference words."""
+        parts: list[list[Step]] = [[] for _ in range(count)]
+        passed, total = 0, max(len(self.reference), 1)
+        for step in self.steps():
+            parts[min(passed * count // total, count - 1)].append(step)
+            passed += bool(step.reference)
+        return parts
 
 
 def align_words(references: Sequence[list[str]], hypotheses: Sequence[list[str]]) -> list[Alignment]:
@@ -61,8 +66,8 @@ def align_words(references: Sequence[list[str]], hypotheses: Sequence[list[str]]
     return alignments
 
 
-def align(reference: str, hypothesis: str, *, normalize: bool = True) -> Alignment:
-    split = word_splitter(normalize)
+def align(reference: str, hypothesis: str, *, normalize: bool | str = True) -> Alignment:
+    split = normalisation(normalize).split
     return align_words([split(reference)], [split(hypothesis)])[0]
 
 

@@ -5,18 +5,19 @@ from itertools import zip_longest
 from typing import Any
 
 from rescorer.errors import InputError
-from rescorer.evaluation.alignment import character_errors, word_errors, word_splitter
+from rescorer.evaluation.alignment import character_errors, word_errors
+from rescorer.evaluation.normalisation import normalisation
 
 _MISSING = object()
 
 
-def wer(references: str | Iterable[Any], hypotheses: str | Iterable[Any], *, normalize: bool = True) -> float:
+def wer(references: str | Iterable[Any], hypotheses: str | Iterable[Any], *, normalize: bool | str = True) -> float:
     """All word errors over all reference words: 0.25 for 25%, and above 1 where insertions abound.
 
     Takes two strings, or two iterables or columns of equal length, in which a null is an empty text.
-    Case and punctuation are ignored unless `normalize` is False.
+    Case and punctuation are ignored unless `normalize` is False; it may also name a normalisation, such as "whisper".
     """
-    split, errors, words = word_splitter(normalize), 0, 0
+    split, errors, words = normalisation(normalize).split, 0, 0
     for reference, hypothesis in side_by_side(references, hypotheses):
         meant = split(reference)
         words += len(meant)
@@ -25,9 +26,9 @@ def wer(references: str | Iterable[Any], hypotheses: str | Iterable[Any], *, nor
     return rate(errors, words)
 
 
-def cer(references: str | Iterable[Any], hypotheses: str | Iterable[Any], *, normalize: bool = True) -> float:
+def cer(references: str | Iterable[Any], hypotheses: str | Iterable[Any], *, normalize: bool | str = True) -> float:
     """Like `wer`, over characters, with one space between words."""
-    split, errors, characters = word_splitter(normalize), 0, 0
+    split, errors, characters = normalisation(normalize).split, 0, 0
     for reference, hypothesis in side_by_side(references, hypotheses):
         meant = " ".join(split(reference))
         characters += len(meant)

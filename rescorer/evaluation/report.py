@@ -5,6 +5,8 @@ from typing import Any
 
 from rescorer.evaluation.alignment import Alignment
 
+FORMAT_VERSION = 1  # fields may be added within a version
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -27,6 +29,27 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class RecordingScore:
+    name: str
+    wer: float
+    errors: int
+    words: int
+
+
+@dataclass(frozen=True)
+class TermScore:
+    """Of the terms `said` in the references and `written` by the system, `right` are both. No terms give no rate."""
+
+    recall: float | None
+    precision: float | None
+    said: int
+    written: int
+    right: int
+    missed: list[tuple[str, int]]
+    invented: list[tuple[str, int]]
+
+
+@dataclass(frozen=True)
 class SystemScore:
     """Rates are fractions. `interval` is the WER's at 95%; a confusion is (reference, hypothesis, count)."""
 
@@ -43,25 +66,40 @@ class SystemScore:
     oracle_wer: float | None
     confusions: list[tuple[str, str, int]]
     comparisons: list[Comparison]
+    recordings: list[RecordingScore]
+    terms: TermScore | None
 
 
 @dataclass(frozen=True)
 class Example:
-    """One utterance, with an alignment for each name."""
+    """One utterance, with an alignment for each name. `number` is its place in the input, from 1."""
 
     id: str
     alignments: dict[str, Alignment]
+    recording: str
+    number: int
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`signature` names all that the figures depend on. `examples` are the utterances with the most errors."""
+    """`signature` names all that the figures depend on. `examples` are the utterances with the most errors.
+
+    `other_rankings` has the systems' rates, best first, under each normalisation that puts them in another order.
+    """
 
     utterances: int
     systems: list[SystemScore]
     signature: str
     examples: list[Example] = field(repr=False)
+    normalisation: str
+    other_rankings: dict[str, dict[str, float]]
 
     def as_dict(self) -> dict[str, Any]:
-        systems = [asdict(system) for system in self.systems]
-        return {"version": 1, "utterances": self.utterances, "systems": systems, "signature": self.signature}
+        return {
+            "version": FORMAT_VERSION,
+            "utterances": self.utterances,
+            "systems": [asdict(system) for system in self.systems],
+            "signature": self.signature,
+            "normalisation": self.normalisation,
+            "other_rankings": self.other_rankings,
+        }

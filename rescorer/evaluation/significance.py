@@ -1,13 +1,17 @@
 """How sure an error rate is: the bootstrap (Bisani and Ney 2004) and a paired permutation test.
 
-Utterances with equal counts are interchangeable, so only their number is kept: resampling costs little at any size.
+A unit is a recording, an utterance or a block of a long one. Units with equal counts are interchangeable, so only
+their number is kept: resampling costs little at any size.
 """
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+Units: TypeAlias = Mapping[tuple[int, ...], int]
 
 RESAMPLES = 10_000
 CONFIDENCE = 0.95
@@ -15,15 +19,15 @@ CONFIDENCE = 0.95
 _BLOCK = 500
 
 
-def rate_interval(utterances: Mapping[tuple[int, int], int], seed: int = 0) -> tuple[float, float]:
-    """The 95% interval of an error rate, from how many utterances have each (errors, reference words)."""
-    totals = _resampled_totals(utterances, 2, seed)
+def rate_interval(units: Units, seed: int = 0) -> tuple[float, float]:
+    """The 95% interval of an error rate, from how many units have each (errors, reference words)."""
+    totals = _resampled_totals(units, 2, seed)
     return _central(totals[:, 0] / np.maximum(totals[:, 1], 1))
 
 
-def difference_interval(utterances: Mapping[tuple[int, int, int, int], int], seed: int = 0) -> tuple[float, float]:
+def difference_interval(units: Units, seed: int = 0) -> tuple[float, float]:
     """The 95% interval of the second rate minus the first. A key is the first's (errors, words), then the second's."""
-    totals = _resampled_totals(utterances, 4, seed)
+    totals = _resampled_totals(units, 4, seed)
     return _central(totals[:, 2] / np.maximum(totals[:, 3], 1) - totals[:, 0] / np.maximum(totals[:, 1], 1))
 
 
@@ -39,12 +43,10 @@ def paired_p_value(differences: Mapping[int, int], seed: int = 0) -> float:
     return (int((np.abs(shuffled) >= observed).sum()) + 1) / (RESAMPLES + 1)
 
 
-def _resampled_totals(
-    utterances: Mapping[tuple[int, int], int] | Mapping[tuple[int, int, int, int], int], width: int, seed: int
-) -> NDArray[np.float64]:
-    if not utterances:
+def _resampled_totals(units: Units, width: int, seed: int) -> NDArray[np.float64]:
+    if not units:
         return np.zeros((1, width))
-    kinds, counts = (np.array(column, np.float64) for column in zip(*sorted(utterances.items()), strict=True))
+    kinds, counts = (np.array(column, np.float64) for column in zip(*sorted(units.items()), strict=True))
     generator, size = np.random.default_rng(seed), int(counts.sum())
     blocks = (generator.multinomial(size, counts / size, _BLOCK) @ kinds for _ in range(RESAMPLES // _BLOCK))
     return np.concatenate(list(blocks))

@@ -1,74 +1,57 @@
-"""An evaluation for people: as text for a terminal, and as one HTML page."""
+"""An evaluation for people: its tables and sentences, and all of them as text for a terminal."""
 
 from collections.abc import Iterator, Sequence
 
-from rescorer.evaluation.alignment import Alignment
-from rescorer.evaluation.report import Comparison, Evaluation, SystemScore
-from rescorer.formats.page import PAGE_END, as_html, page_start
-
-_STYLE = """
-.scroll { overflow-x: auto; } table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .25rem .6rem; text-align: right; border-bottom: 1px solid var(--rule); white-space: nowrap; }
-th:first-child, td:first-child { text-align: left; } th { color: var(--faint); font-weight: 600; font-size: .875rem; }
-.chart { display: grid; grid-template-columns: fit-content(30%) 1fr auto; gap: .6rem 1rem; align-items: center; }
-.bar { display: flex; position: relative; height: 1.7rem; border-left: 1px solid var(--faint); }
-.bar .substituted { background: #e3a72f; } .bar .deleted { background: #d9534f; }
-.bar .inserted { background: #4a86d9; }
-.bar i { position: absolute; top: 30%; height: 40%; box-sizing: border-box; border: solid var(--ink);
-  border-width: 0 2px; background: linear-gradient(var(--ink), var(--ink)) center / 100% 2px no-repeat; }
-.substituted { background: var(--amber); } .deleted { background: var(--red); } .inserted { background: var(--blue); }
-.key span { padding: .1rem .4rem; border-radius: 3px; color: var(--ink); }
-.columns { display: flex; flex-wrap: wrap; gap: 0 3rem; align-items: start; }
-h3 { font-size: .95rem; margin: .8rem 0 .2rem; }
-.utterance { border-top: 1px solid var(--rule); padding-bottom: .5rem; content-visibility: auto; }
-.utterance p { margin: .3rem 0; } .pair { display: inline-grid; text-align: center; padding: 0 .25rem;
-  margin: 1px 0; border-radius: 3px; line-height: 1.3; } .pair b { font-weight: 600; }
-"""
-_KEY = (
-    '<p class="note key"><span class="substituted">substituted</span> <span class="deleted">deleted</span> '
-    '<span class="inserted">inserted</span> {}</p>'
-)
+from rescorer.errors import printable
+from rescorer.evaluation.report import Comparison, Evaluation, RecordingScore, SystemScore
 
 
-def text_report(evaluation: Evaluation, notes: Sequence[str] = ()) -> str:
-    rows = _score_rows(evaluation)
+def text_report(evaluation: Evaluation, notes: Sequence[str], most_recordings: int) -> str:
+    paragraphs = [
+        _columns(score_rows(evaluation)),
+        comparisons(evaluation),
+        ranking_warnings(evaluation),
+        [*_columns(term_rows(evaluation)), *term_errors(evaluation)],
+        list(_recording_lines(evaluation, most_recordings)),
+        *(_confusion_lines(system) for system in evaluation.systems if system.confusions),
+        [*notes, signature(evaluation)],
+    ]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines) + "\n"
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-    if comparisons := _comparisons(evaluation):
-        lines += ["", *comparisons]
-    for system in evaluation.systems:
-        if system.confusions:
-            lines += ["", f"Commonest confusions in {system.name} (reference -> hypothesis):"]
-            lines += [f"{count:7,}  {meant or '*'} -> {heard or '*'}" for meant, heard, count in system.confusions]
-    return "\n".join([*lines, "", *notes, f"{evaluation.utterances:,} utterances; {evaluation.signature}", ""])
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 
 
-def html_report(evaluation: Evaluation, notes: Sequence[str] = ()) -> str:
-    """Scores, a chart, confusions and the alignments of `evaluation.examples`."""
-    about = [f"{evaluation.utterances:,} utterances; {evaluation.signature}", *notes]
-    parts = [page_start("Word error rate", _STYLE), f'<p class="note">{"<br>".join(map(as_html, about))}</p>']
-    parts += [*_chart(evaluation.systems), "<h2>Scores</h2>", _table(_score_rows(evaluation))]
-    parts += [f"<p>{as_html(line)}</p>" for line in _comparisons(evaluation)]
-    if confused := [system for system in evaluation.systems if system.confusions]:
-        parts.append('<h2>Commonest confusions</h2><div class="columns">')
-        for system in confused:
-            rows = [[meant or "∅", heard or "∅", f"{count:,}"] for meant, heard, count in system.confusions]
-            table = _table([["reference", "hypothesis", "count"], *rows])
-            parts.append(f"<div><h3>{as_html(system.name)}</h3>{table}</div>")
-        parts.append("</div>")
-    if evaluation.examples:
-        shown = f"The {len(evaluation.examples):,} utterances with the most errors; the reference is the upper word."
-        parts += ["<h2>Alignments</h2>", _KEY.format(shown)]
-    for example in evaluation.examples:
-        parts.append(f'<div class="utterance"><h3>{as_html(example.id)}</h3>')
-        for name, alignment in example.alignments.items():
-            label = f'<span class="note">{as_html(name)}:</span> ' if len(example.alignments) > 1 else ""
-            parts.append(f"<p>{label}{' '.join(_aligned_words(alignment))}</p>")
-        parts.append("</div>")
-    return "\n".join([*parts, PAGE_END])
+def _recording_lines(evaluation: Evaluation, most: int) -> Iterator[str]:
+    recordings = recordings_worst_first(evaluation)
+    if len(recordings) > 1 and most:
+        rows = [["recording", "words", *(system.name for system in evaluation.systems)]]
+        for scores in recordings[:most]:
+            rows.append([scores[0].name, f"{scores[0].words:,}", *(f"{score.wer:.2%}" for score in scores)])
+        yield from _columns(rows)
+        if len(recordings) > most:
+            yield f"These are the worst {most:,} of {len(recordings):,}; --recordings N lists more."
 
 
-def _score_rows(evaluation: Evaluation) -> list[list[str]]:
+def _confusion_lines(system: SystemScore) -> list[str]:
+    lines = [f"{count:7,}  {meant or '*'} -> {heard or '*'}" for meant, heard, count in system.confusions]
+    return [f"Commonest confusions in {system.name} (reference -> hypothesis):", *lines]
+
+
+def signature(evaluation: Evaluation) -> str:
+    return f"{evaluation.utterances:,} utterance{'s' * (evaluation.utterances != 1)}; {evaluation.signature}"
+
+
+def recordings_worst_first(evaluation: Evaluation) -> list[tuple[RecordingScore, ...]]:
+    """For each recording, every system's score."""
+    rows = zip(*(system.recordings for system in evaluation.systems), strict=True)
+    return sorted(rows, key=lambda scores: -sum(score.wer for score in scores))
+
+
+def score_rows(evaluation: Evaluation) -> list[list[str]]:
     rows = [["system", "WER", "95% interval", "CER", "SER", "words", "errors", "sub", "del", "ins", "oracle"]]
     for system in evaluation.systems:
         counts = (system.words, system.errors, system.substitutions, system.deletions, system.insertions)
@@ -86,7 +69,7 @@ def _score_rows(evaluation: Evaluation) -> list[list[str]]:
     return rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows]
 
 
-def _comparisons(evaluation: Evaluation) -> list[str]:
+def comparisons(evaluation: Evaluation) -> list[str]:
     def sentence(system: SystemScore, pair: Comparison) -> str:
         low, high = (f"{100 * end:+.2f}" for end in pair.interval)
         p_value = "p < 0.001" if pair.p_value < 0.001 else f"p = {pair.p_value:.3f}"
@@ -99,33 +82,28 @@ def _comparisons(evaluation: Evaluation) -> list[str]:
     return [sentence(system, pair) for system in evaluation.systems for pair in system.comparisons]
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def ranking_warnings(evaluation: Evaluation) -> list[str]:
     lines = [
-        "".join(f"<{tag}>{as_html(cell)}</{tag}>" for cell in row)
-        for tag, row in zip(["th", *["td"] * (len(rows) - 1)], rows, strict=True)
+        f"With --normalizer {name}: " + ", ".join(f"{system} {wer:.2%}" for system, wer in rates.items())
+        for name, rates in evaluation.other_rankings.items()
     ]
-    return f'<div class="scroll"><table>{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>'
+    return ["The ranking depends on the normalisation.", *lines] if lines else []
 
 
-def _chart(systems: Sequence[SystemScore]) -> Iterator[str]:
-    """A stacked bar for each system, with its interval as a whisker."""
-    scale = max(max(system.wer, system.interval[1]) for system in systems) or 1
-    yield '<div class="chart">'
-    for system in systems:
-        yield f'<span>{as_html(system.name)}</span><div class="bar">'
-        counts = {"substituted": system.substitutions, "deleted": system.deletions, "inserted": system.insertions}
-        for kind, count in counts.items():
-            share = count / max(system.words, 1) / scale
-            yield f'<span class="{kind}" style="width:{share:.2%}" title="{count:,} {kind}"></span>'
-        low, high = (end / scale for end in system.interval)
-        yield f'<i style="left:{low:.2%};width:{high - low:.2%}"></i></div><b>{system.wer:.2%}</b>'
-    yield "</div>" + _KEY.format("The whisker is the 95% interval of the WER.")
+def term_rows(evaluation: Evaluation) -> list[list[str]]:
+    rows = [["system", "term recall", "term precision", "said", "written", "right"]]
+    for system in evaluation.systems:
+        if terms := system.terms:
+            shares = ["-" if share is None else f"{share:.2%}" for share in (terms.recall, terms.precision)]
+            rows.append([system.name, *shares, *(f"{count:,}" for count in (terms.said, terms.written, terms.right))])
+    return rows if len(rows) > 1 else []
 
 
-def _aligned_words(alignment: Alignment) -> Iterator[str]:
-    for meant, heard in alignment.steps():
-        if meant == heard:
-            yield as_html(meant)
-        else:
-            kind = "inserted" if not meant else "substituted" if heard else "deleted"
-            yield f'<span class="pair {kind}"><b>{as_html(meant) or "∅"}</b>{as_html(heard) or "∅"}</span>'
+def term_errors(evaluation: Evaluation) -> list[str]:
+    return [
+        f"{system.name} {verb}: " + ", ".join(f"{term} ({count:,})" for term, count in listed)
+        for system in evaluation.systems
+        if system.terms
+        for verb, listed in (("missed", system.terms.missed), ("invented", system.terms.invented))
+        if listed
+    ]

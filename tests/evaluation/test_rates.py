@@ -135,3 +135,33 @@ def test_the_nearest_wording_equals_brute_force(slots, heard):
     chosen = " ".join(nearest_wording(tuple(slots), heard.split(), str.split))
     assert chosen in wordings
     assert errors(chosen) == min(map(errors, wordings))
+
+
+def test_one_long_recording_is_resampled_by_blocks():
+    generator = np.random.default_rng(0)
+    words = [f"w{number}" for number in range(5_000)]
+    old, new = (" ".join(np.where(generator.random(5_000) < share, "x", words)) for share in (0.18, 0.14))
+    first, second = rescorer.evaluate(" ".join(words), {"old": old, "new": new}).systems
+    binomial_width = 2 * 1.96 * np.sqrt(0.18 * 0.82 / 5_000)
+    assert first.interval[1] - first.interval[0] == pytest.approx(binomial_width, rel=0.25)
+    assert second.comparisons[0].p_value < 0.001
+
+
+def test_recordings_are_resampled_whole():
+    """One system fails on one recording of ten: many utterances, but little evidence."""
+    references, names = ["a b"] * 300, [number // 30 for number in range(300)]
+    systems = {"old": ["a x"] * 30 + references[30:], "new": references}
+    assert rescorer.evaluate(references, systems).systems[1].comparisons[0].significant
+    result = rescorer.evaluate(references, systems, recordings=names)
+    assert not result.systems[1].comparisons[0].significant
+    assert [one.wer for one in result.systems[0].recordings] == [0.5] + [0] * 9
+    with pytest.raises(InputError, match="fewer recordings"):
+        rescorer.evaluate(references, systems, recordings=names[1:])
+
+
+def test_terms_count_only_in_their_place():
+    said = "ask New York Times about Acme's plan and then wait for Acme"
+    heard = "ask new york times about Acme plan Acme then wait for acne"
+    terms = rescorer.evaluate(said, heard, glossary=["Acme", "New York", "New York Times"]).systems[0].terms
+    assert (terms.said, terms.written, terms.right) == (3, 3, 2)
+    assert terms.missed == terms.invented == [("Acme", 1)]
