@@ -17,9 +17,9 @@ from recipes.datasets import Record, read_set
 from rescorer import CtcDecoder, Rescorer, Weights
 from rescorer.archive import BUILT_IN
 from rescorer.rescoring.fitting import choices_of, errors_of
-from rescorer.rescoring.hypotheses import HypothesisList, add_counted, rank_features
-from rescorer.rescoring.ranker import Ranker
-from rescorer.rescoring.ranking import DOUBT_MARGIN, Passes, in_doubt, neural_features
+from rescorer.rescoring.hypotheses import HypothesisList, counted_features, rank_features
+from rescorer.rescoring.passes import Passes
+from rescorer.rescoring.ranking import DOUBT_MARGIN, in_doubt, neural_features
 from rescorer.tuning import Choices, fit_weights
 
 SET, LISTS = "nbest/espnet100h-dev-clean", 1000
@@ -69,13 +69,14 @@ def fit_added(lists: Lists, known: Values, start: Values) -> Values:
 
 
 def gathered(
-    ranker: Ranker, items: Iterable[Any], rows: Sequence[Record], margin: float, use_context: bool
+    ranker: Rescorer | CtcDecoder, items: Iterable[Any], rows: Sequence[Record], margin: float, use_context: bool
 ) -> tuple[Lists, Lists]:
     """Whole lists, and the rows within `margin` of their best with the neural feature."""
-    lists, passes, contexts = ranker.tuning_lists(items, [row["recording"] for row in rows] if use_context else None)
+    utterances = ranker.tuning_lists(items, [row["recording"] for row in rows] if use_context else None)
+    lists = [each.listed for each in utterances]
     errors = [errors_of(listed, row["reference"]) for listed, row in zip(lists, rows, strict=True)]
-    chosen = [in_doubt(listed.scores(passes[0].fast), margin) for listed in lists]
-    short = neural_features(ranker.neural, lists, chosen, contexts, None)
+    chosen = [in_doubt(each.listed.scores(each.passes.fast), margin) for each in utterances]
+    short = neural_features(ranker.neural, utterances, chosen, None)
     their_errors = [counts[places] for counts, places in zip(errors, chosen, strict=True)]
     return list(zip(lists, errors, strict=True)), list(zip(short, their_errors, strict=True))
 
@@ -94,10 +95,10 @@ def as_if(lists: Lists, *, scored: bool = True, fused: float = 0.0) -> Lists:
         if fused:
             scores += fused * (listed.features["neural"] + 0.5 * listed.features["words"])
         order = np.argsort(-scores, kind="stable")
-        other = listed.select(order)
-        other.features |= rank_features(scores[order] * scored, np.arange(1.0, len(order) + 1))
-        add_counted(other, np.ones(len(order), bool))
-        changed.append((other, errors[order]))
+        other = listed.select(order).with_features(
+            rank_features(scores[order] * scored, np.arange(1.0, len(order) + 1))
+        )
+        changed.append((other.with_features(counted_features(other)), errors[order]))
     return changed
 
 

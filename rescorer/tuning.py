@@ -1,6 +1,6 @@
 """The search for the weights that make the fewest word errors, over features that were computed once."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,16 +93,20 @@ def tune_weights(choices: Choices, start: Array, first_pass: Array, held_out: Ar
 
     The result makes no more errors than the weights `first_pass`, on the held-out lists and on all of them.
     """
-    to_beat = choices.errors_with(first_pass)
-    for weights in (fit_weights(choices.select(~held_out), start), start):
-        if is_no_worse(choices.errors_with(weights), to_beat, held_out):
+    tried = (fit_weights(choices.select(~held_out), start), start)
+    found = first_no_worse(tried, choices.errors_with, choices.errors_with(first_pass), held_out)
+    return first_pass if found is None else found
+
+
+def first_no_worse(
+    tried: Iterable[Array], errors_with: Callable[[Array], Array], to_beat: Array, held_out: Array
+) -> Array | None:
+    """The first weights whose errors are no more than those `to_beat`, on the held-out part and on the whole."""
+    for weights in tried:
+        extra = errors_with(weights) - to_beat
+        if extra.sum() <= 0 and extra[held_out].sum() <= 0:
             return weights
-    return first_pass
-
-
-def is_no_worse(errors: Array, first_pass_errors: Array, held_out: Array) -> bool:
-    extra = errors - first_pass_errors
-    return bool(extra.sum() <= 0 and extra[held_out].sum() <= 0)
+    return None
 
 
 def hold_out(count: int, recordings: Sequence[Hashable] | None = None) -> Array:

@@ -1,15 +1,17 @@
-"""Tuned weights and their JSON file."""
+"""Scores as users give them, and tuned weights with their JSON file."""
 
 import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 from rescorer.errors import InputError
 from rescorer.files import PathArg, open_output, read_lines
 
 FORMAT, VERSION = "rescorer-weights", 1
+LARGEST_SCORE = 1e30
 
 
 @dataclass(frozen=True)
@@ -58,3 +60,15 @@ def weights_for(given: Weights | PathArg | None, *tasks: str) -> Weights | None:
     if weights is not None and weights.task not in tasks:
         raise InputError(f"these weights were tuned for {weights.task}, not for {' or '.join(tasks)}")
     return weights
+
+
+def as_score(value: Any, what: str = "the score") -> float:
+    """A finite number, from anything that `float` takes: text and tensors too."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not abs(number) <= LARGEST_SCORE:
+        shown = value if isinstance(value, Real) else repr(value)
+        raise InputError(f"{what} must be a finite number, not {shown!s:.40}")
+    return number

@@ -15,7 +15,7 @@ from rescorer.kernels import Array
 from rescorer.text.edits import Edit, apply_edits
 from rescorer.text.hints import NO_HINTS
 from rescorer.text.words import normalised_words
-from rescorer.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse
+from rescorer.tuning import Choices, error_report, first_no_worse, fit_weights, hold_out
 from rescorer.weights import Weights
 
 _TEXTS_PER_BATCH = 200
@@ -68,12 +68,16 @@ def tune_corrector(pipeline: Pipeline, texts: Sequence[str], references: Sequenc
 
     start = np.array(list(UNTUNED.values()))
     fitted = fit_weights(Choices.from_lists(features, errors), start) if features else start
-    for weights in (fitted, start, np.array(list(_NO_EDITS.values()))):
-        if is_no_worse(after := errors_with(weights), before, held_out):
-            break
+    found = first_no_worse((fitted, start), errors_with, before, held_out)
+    weights = np.array(list(_NO_EDITS.values())) if found is None else found
     words = np.array([len(example.reference) for example in examples])
     report = error_report(
-        words, held_out, first_pass=before, oracle=np.array(oracle), untuned=errors_with(start), tuned=after
+        words,
+        held_out,
+        first_pass=before,
+        oracle=np.array(oracle),
+        untuned=errors_with(start),
+        tuned=errors_with(weights),
     )
     return Weights("correction", dict(zip(TUNABLE, weights.round(6).tolist(), strict=True)), report)
 

@@ -1,9 +1,8 @@
 """From a CTC model's frames to text, with language models."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +19,12 @@ from rescorer.glossary.glossary import GlossaryOption
 from rescorer.kernels import Array
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel
+from rescorer.rescoring.hotwords import Hotwords
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
-from rescorer.rescoring.ranker import Ranker, Source
-from rescorer.rescoring.ranking import Passes, other_settings
+from rescorer.rescoring.passes import Passes, check_names, other_settings
+from rescorer.rescoring.ranker import GLOSSARIES_KEPT, RankingOptions
+from rescorer.rescoring.ranking import Utterance
+from rescorer.rescoring.streams import OnError, Recordings, best_text, numbered_errors, recent, with_context
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for
 
@@ -32,7 +34,7 @@ FAST_MARGIN, WIDE_MARGIN = 9.0, 16.0
 FAST_READINGS, READINGS = 10, 60  # the neural pass and tuning need more texts to choose from
 
 
-class CtcDecoder(Ranker):
+class CtcDecoder(RankingOptions):
     """Beam search with the n-gram model, then the neural pass over the best texts. Safe to share between threads.
 
     `labels` name the columns, as characters or subwords. `blank` is the blank's column or label; by default it is the
@@ -61,33 +63,62 @@ class CtcDecoder(Ranker):
         if kind not in (None, *FRAME_KINDS):
             raise InputError(f"kind must be one of {', '.join(FRAME_KINDS)}, not {kind!r}")
         self.alphabet, self.beam, self.kind = Alphabet.from_labels(labels, blank), int(beam), kind
-        super().__init__(fast, glossary, lm, neural, weights_for(weights, "ctc"), nbest, mbr, threads)
+        if tuned := weights_for(weights, "ctc"):
+            check_names(tuned)
+        super().__init__(
+            fast=fast, glossary=glossary, lm=lm, neural=neural, weights=tuned, nbest=nbest, mbr=mbr, threads=threads
+        )
         self._pieces  # noqa: B018 - so that labels and models that do not fit together are reported now
 
-    def decode(self, frames: ArrayLike, context: str | None = None) -> list[Hypothesis]:
-        """The best texts for a (frames, labels) matrix, best first. The first has `words` with their frames."""
-        return self._rank_one(self._source(frames, [self._language]), context)
+    def decode(
+        self, frames: ArrayLike, context: str | None = None, *, glossary: GlossaryOption = None
+    ) -> list[Hypothesis]:
+        """The best texts for a (frames, labels) matrix, best first. The first has `words` with their frames.
+
+        A `glossary` given here stands in for the object's.
+        """
+        ranker = self._ranker(glossary)
+        utterance = self._search(frames, self._passes, [self._language_with(ranker.hotwords)])
+        return ranker.results([utterance._replace(context=recent(context))])[0]
 
     def decode_batch(
-        self, frames_list: Iterable[ArrayLike], recordings: Iterable[Hashable] | None = None
+        self, frames_list: Iterable[ArrayLike], recordings: Recordings = None, *, glossary: GlossaryOption = None
     ) -> list[list[Hypothesis]]:
         """Decode on threads. Given recording ids, the earlier results of a recording are the context of the later."""
-        return list(self.decode_stream(frames_list, recordings))
+        return list(self.decode_stream(frames_list, recordings, glossary=glossary))
 
     def decode_stream(
-        self, frames_list: Iterable[ArrayLike], recordings: Iterable[Hashable] | None = None
-    ) -> Iterator[list[Hypothesis]]:
-        """`decode_batch`, lazily and in bounded memory."""
-        return self._rank_stream(frames_list, recordings)
-
-    def tune(
         self,
         frames_list: Iterable[ArrayLike],
-        references: Iterable[str],
-        recordings: Iterable[Hashable] | None = None,
+        recordings: Recordings = None,
+        *,
+        glossary: GlossaryOption = None,
+        on_error: OnError = None,
+    ) -> Iterator[list[Hypothesis]]:
+        """`decode_batch`, lazily and in bounded memory. With `on_error(index, error)`, bad frames give no result."""
+        ranker = self._ranker(glossary)
+        read = partial(self._search, passes=self._passes, searches=[self._language_with(ranker.hotwords)])
+        utterances = map_in_order(numbered_errors(read, "utterance", on_error), enumerate(frames_list), self.threads)
+        return with_context(ranker.results, utterances, recordings, best_text)
+
+    def tune(
+        self, frames_list: Iterable[ArrayLike], references: Iterable[str], recordings: Recordings = None
     ) -> Weights:
         """The weights with the fewest word errors, never more than without language models. See their `report`."""
-        return self._tune("ctc", list(frames_list), references, recordings)
+        from rescorer.rescoring.fitting import Examples, tune_ranking
+
+        examples = Examples.checked(frames_list, references, recordings)
+        return tune_ranking("ctc", examples, self.tuning_lists, self._ranker())
+
+    def tuning_lists(
+        self, frames_list: Iterable[ArrayLike], recordings: Recordings = None, weights: Weights | None = None
+    ) -> list[Utterance]:
+        """What weights are fitted on: the texts of searches under several weights, with all but the neural feature."""
+        ranker, passes = self._ranker(), Passes.of(weights) if weights else self._passes
+        searches = [self._language_for(each, ranker.hotwords) for each in (passes.fast, *other_settings(passes.fast))]
+        read = numbered_errors(partial(self._search, passes=passes, searches=searches), "utterance", None)
+        utterances = map_in_order(read, enumerate(frames_list), self.threads)
+        return list(with_context(ranker.described, utterances, recordings, Utterance.favourite))
 
     @cached_property
     def _passes(self) -> Passes:
@@ -98,28 +129,16 @@ class CtcDecoder(Ranker):
         return pieces_of(self.alphabet, word_lexicon(self._features))
 
     @cached_property
-    def _language(self) -> tuple[Language, Fusion]:
-        return self._language_for(self._passes.fast)
+    def _language_with(self) -> Callable[[Hotwords | None], tuple[Language, Fusion]]:
+        return lru_cache(GLOSSARIES_KEPT)(partial(self._language_for, self._passes.fast))
 
-    def _language_for(self, weights: Mapping[str, float]) -> tuple[Language, Fusion]:
+    def _language_for(self, weights: Mapping[str, float], hotwords: Hotwords | None) -> tuple[Language, Fusion]:
         if weights.get("first_pass", 0.0) <= 0:  # such weights can rank texts, but not guide a search
             weights = self._untuned("ctc").fast
         relative = {name: weight / weights["first_pass"] for name, weight in weights.items()}
-        return language_of(self._features, word_lexicon(self._features), relative)
+        return language_of(self._features, hotwords, word_lexicon(self._features), relative)
 
-    def _sources(self, items: Iterable[Any], tuning: bool = False) -> Iterator[Source]:
-        others = [self._language_for(weights) for weights in other_settings(self._passes.fast) if tuning]
-        searches = [self._language, *others]
-
-        def source(job: tuple[int, ArrayLike]) -> Source:
-            try:
-                return self._source(job[1], searches)
-            except InputError as error:
-                raise type(error)(f"utterance {job[0]}: {error}") from None
-
-        return map_in_order(source, enumerate(items, 1), self.threads)
-
-    def _source(self, given: ArrayLike, searches: list[tuple[Language, Fusion]]) -> Source:
+    def _search(self, given: ArrayLike, passes: Passes, searches: list[tuple[Language, Fusion]]) -> Utterance:
         frames = log_probabilities(given, self.alphabet, self.kind)
         is_wide = self.neural is not None or len(searches) > 1
         count = max(self.nbest or 1, READINGS if is_wide else FAST_READINGS)
@@ -133,4 +152,4 @@ class CtcDecoder(Ranker):
             for reading, score, first in zip(texts, acoustic.tolist(), first_word.tolist(), strict=False):
                 found.setdefault(reading, (score, times[first : first + reading.count(" ") + 1]))
         scores, spans = zip(*found.values(), strict=True)
-        return HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=list(spans)), self._passes
+        return Utterance(HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=spans), passes)

@@ -14,6 +14,7 @@ from rescorer.errors import ModelError, RescorerWarning
 from rescorer.kernels import Array, kernel
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.rescoring.features import IS_A_WORD, TextFeatures
+from rescorer.rescoring.hotwords import Hotwords
 from rescorer.text.trie import Trie, build_trie, pack
 
 _OTHER_LETTER = 1  # the code of a letter or digit that the lexicon lacks
@@ -59,6 +60,7 @@ def pieces_of(alphabet: Alphabet, lexicon: Lexicon) -> Pieces:
 
 def language_of(
     features: TextFeatures,
+    hotwords: Hotwords | None,
     lexicon: Lexicon,
     weights: Mapping[str, float],
 ) -> tuple[Language, Fusion]:
@@ -73,7 +75,7 @@ def language_of(
     letter_ids[SPACE] = letter_ids[0]
 
     term_trie, bonuses, term_scores = build_trie([]), np.zeros(0), np.zeros(0)
-    if hotwords := features.hotwords:
+    if hotwords:
         terms = hotwords.described
         term_trie = build_trie([letter_codes(text, lexicon) for text in terms.texts])
         bonuses = weights.get("glossary", 0.0) * terms.features["glossary"] - nonword * terms.features["nonwords"]

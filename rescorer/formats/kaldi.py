@@ -10,7 +10,7 @@ from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats.slf import USUAL_ACOUSTIC_SCALE, spoken_word
 from rescorer.lattice.graph import MAX_ARCS, Lattice
-from rescorer.rescoring.hypotheses import as_score
+from rescorer.weights import as_score
 
 _FINAL = -1
 ARC_LINE = re.compile(r"\d+\s+(\d+\s+\S.*|\S+,\S+)")
@@ -44,20 +44,13 @@ def word_for(label: str, symbols: Mapping[str, str] | None) -> str:
     return spoken_word(symbols.get(label, "<eps>"))
 
 
-def read_kaldi_lattices(
-    path: PathArg, words: PathArg | None = None, encoding: str = "utf-8", *, acoustic_scale: float | None = None
-) -> Iterator[tuple[str, Lattice]]:
-    """The key and lattice of each entry of a text archive; `words` is the symbol table.
-
-    The features are `old_lm`, the negated graph cost, and `first_pass`, which adds the scaled acoustic score.
-    """
-    symbols = None if words is None else read_symbols(words, encoding)
-    return parse_kaldi_lattices(read_lines(path, encoding), display_name(path), symbols, acoustic_scale)
-
-
 def parse_kaldi_lattices(
     lines: Iterable[str], source: str, symbols: Mapping[str, str] | None, acoustic_scale: float | None = None
 ) -> Iterator[tuple[str, Lattice]]:
+    """The key and lattice of each entry of a text archive.
+
+    The features are `old_lm`, the negated graph cost, and `first_pass`, which adds the scaled acoustic score.
+    """
     scale = USUAL_ACOUSTIC_SCALE if acoustic_scale is None else acoustic_scale
     draft, after_blank = None, True
     for number, line in enumerate(lines, 1):

@@ -10,7 +10,7 @@ from rescorer.errors import InputError
 from rescorer.files import read_lines
 from rescorer.formats.kaldi import parse_table, word_for
 from rescorer.formats.slf import USUAL_ACOUSTIC_SCALE
-from rescorer.rescoring.hypotheses import as_score
+from rescorer.weights import as_score
 
 NbestLists: TypeAlias = Iterator[tuple[str, list[dict[str, Any]]]]
 

@@ -15,11 +15,11 @@ from typing import TypeVar
 import numpy as np
 
 from rescorer.errors import InputError, LimitError
-from rescorer.files import PathArg, display_name, read_lines
+from rescorer.files import PathArg
 from rescorer.formats.output import text_output
 from rescorer.kernels import Array
 from rescorer.lattice.graph import MAX_ARCS, Lattice
-from rescorer.rescoring.hypotheses import as_score
+from rescorer.weights import as_score
 
 USUAL_ACOUSTIC_SCALE = 0.1
 _POCKETSPHINX_LM_SCALE = 9.5  # its `bestpathlw`, which it does not write into the file
@@ -41,13 +41,6 @@ _SHORT_NAMES = {
 def spoken_word(symbol: str) -> str:
     """The word that a recogniser's symbol stands for: "" for silence, noise and sentence marks."""
     return "" if _NO_WORD.fullmatch(symbol) else re.sub(r"(?<=.)\(\d+\)$", "", symbol)
-
-
-def read_slf(
-    path: PathArg, encoding: str = "utf-8", *, acoustic_scale: float | None = None
-) -> Iterator[tuple[str, Lattice]]:
-    """The id and lattice of each utterance in a file; usually there is one."""
-    return parse_slf(read_lines(path, encoding), display_name(path), acoustic_scale)
 
 
 def parse_slf(lines: Iterable[str], source: str, acoustic_scale: float | None = None) -> Iterator[tuple[str, Lattice]]:

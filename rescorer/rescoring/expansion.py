@@ -7,8 +7,10 @@ import numpy as np
 from rescorer.kernels import Array
 from rescorer.lattice.graph import Lattice
 from rescorer.rescoring.features import TextFeatures
-from rescorer.rescoring.hypotheses import HypothesisList
+from rescorer.rescoring.hypotheses import NOT_SUPPLIED, HypothesisList
 from rescorer.rescoring.lattices import best_paths
+from rescorer.rescoring.ranker import Ranker
+from rescorer.rescoring.ranking import Utterance
 from rescorer.rescoring.suggestions import Suggester, Suggestion
 from rescorer.text.differences import Difference, differences
 
@@ -22,12 +24,11 @@ _STEADINESS = 0.05  # keeps the shares of differences that only occur together f
 
 class Expander:
     def __init__(self, features: TextFeatures) -> None:
-        self._features, self._suggester = features, Suggester(features)
+        self._suggester = Suggester(features)
 
-    def expand(self, listed: HypothesisList, weights: Mapping[str, float], context: str) -> HypothesisList:
+    def expand(self, utterance: Utterance, ranker: Ranker) -> HypothesisList:
         """The list, then the best new texts. A new text's first-pass score is an estimate, and never the highest."""
-        if not listed.texts:
-            return listed
+        listed, passes, context = utterance
         sources = np.argsort(listed.features["rank"], kind="stable")[:_MOST_SOURCES]
         split = [listed.texts[row].split() for row in sources]
         found = [_places(split[0], words) for words in split]
@@ -40,18 +41,22 @@ class Expander:
         suggestions = self._suggester.suggest([" ".join(words) for words in split], context)
         arcs |= _candidate_arcs(split, found, suggestions, shares, len(given))
         lattice = _lattice(split[0], arcs, (*given, *CANDIDATE_FEATURES))
-        paths = best_paths(lattice, self._features, [weights], context, NEW_TEXTS)
+        paths = best_paths(lattice, ranker, [passes.fast], context, NEW_TEXTS)
 
         known = {" ".join(text.split()) for text in listed.texts}
         new = paths.select(np.flatnonzero([text not in known for text in paths.texts]))
-        new.features["first_pass"] = np.minimum(new.features["first_pass"], 0)
-        for name in given:
-            new.features[name] += listed.features[name][sources[0]]
-        ahead = np.searchsorted(np.sort(-listed.features["first_pass"]), -new.features["first_pass"], side="right")
-        new.features |= {"rank": np.log(1.0 + ahead), "recombined": 1.0 * (new.features["candidates"] == 0)}
-        names = tuple(dict.fromkeys([*listed.features, *new.features]))
-        columns = dict(zip(names, np.concatenate([listed.matrix(names), new.matrix(names)]).T, strict=True))
-        return HypothesisList(listed.texts + new.texts, columns, listed.supplied, shown=max(listed.supplied, _SHOWN))
+        estimates = {**new.features, "first_pass": np.minimum(new.features["first_pass"], 0)}
+        estimates |= {name: estimates[name] + listed.features[name][sources[0]] for name in given}
+        ahead = np.searchsorted(np.sort(-listed.features["first_pass"]), -estimates["first_pass"], side="right")
+        estimates |= {"rank": np.log(1.0 + ahead), "recombined": 1.0 * (estimates["candidates"] == 0)}
+        return _joined(listed, HypothesisList(new.texts, estimates))
+
+
+def _joined(supplied: HypothesisList, new: HypothesisList) -> HypothesisList:
+    names = tuple(dict.fromkeys([*supplied.features, *new.features]))
+    columns = dict(zip(names, np.concatenate([supplied.matrix(names), new.matrix(names)]).T, strict=True))
+    indices = np.concatenate([np.arange(len(supplied.texts)), np.full(len(new.texts), NOT_SUPPLIED)])
+    return HypothesisList(supplied.texts + new.texts, columns, indices, shown=max(len(supplied.texts), _SHOWN))
 
 
 def _places(base: Sequence[str], other: Sequence[str]) -> set[Difference]:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,7 @@ from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lexicon.tables import KNOWN, SPOKEN
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.tokenization import Tokenization
-from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.text.words import normalised_words
-
-if TYPE_CHECKING:
-    from rescorer.rescoring.hotwords import Hotwords
 
 WORD_FEATURES = ("words", "unknown", "nonwords", "spelling")
 IS_A_WORD = KNOWN | SPOKEN
@@ -46,7 +42,6 @@ class TextFeatures:
         self.model = model
         self._tokens: dict[str, Token] = {}
         self._has_warned = False
-        self.hotwords: Hotwords | None = None
 
     @cached_property
     def lexicon(self) -> Lexicon | None:
@@ -65,18 +60,17 @@ class TextFeatures:
         """Models charge anything from 3 to 230 nats for an unknown word, so `ngram` leaves that charge out."""
         return float(self.unigrams[0]) if self.unigrams[0] > _IMPOSSIBLE else 0.0
 
-    def add_to(self, listed: HypothesisList, context: str) -> None:
-        forms, columns = self.word_features(listed.texts, context)
-        ngram = self.model.score(forms)
-        if listed.texts and context.strip() and not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
+    def ngram_scores(self, forms: list[str], unknown: Array, context: str) -> tuple[Array, bool]:
+        """The feature `ngram`, and whether the texts carry on the last sentence of their context."""
+        ngram, continues = self.model.score(forms), False
+        if forms and context.strip() and not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?")):
             # Nothing says whether a new sentence starts here, so both readings count.
-            recent = self.word_features([" ".join(context.split()[-self.model.order :])])[0][0]
+            [recent], _ = self.word_features([" ".join(context.split()[-self.model.order :])])
             ending = self.model.score([""], recent)[0] + _PAUSE_ENDS_SENTENCE
             fresh, continued = ngram + ending, self.model.score(forms, recent)
-            listed.continues = bool(continued.max() > fresh.max())
+            continues = bool(continued.max() > fresh.max())
             ngram = np.logaddexp(fresh, continued) - np.logaddexp(ending, 0)
-        ngram = np.maximum(ngram, _IMPOSSIBLE)
-        listed.features |= {"ngram": ngram - columns["unknown"] * self.unknown_logprob, **columns}
+        return np.maximum(ngram, _IMPOSSIBLE) - unknown * self.unknown_logprob, continues
 
     def word_features(self, texts: Sequence[str], context: str = "") -> tuple[list[str], dict[str, Array]]:
         """Each text as the n-gram model spells it, and the features that are sums over words."""
@@ -85,17 +79,14 @@ class TextFeatures:
         places = {token: place for place, token in enumerate(dict.fromkeys(flat))}
         tokens = self._look_up(places)
         earlier = f" {' '.join(normalised_words(context))} " if context else ""
-        rows = [(*token.counts, token.rarity if token.rarity and token.plain in earlier else 0.0) for token in tokens]
         names = (*WORD_FEATURES, "repeats")
-        table = np.array([*rows, [0.0] * len(names)])[np.fromiter(chain(map(places.__getitem__, flat), [-1]), np.int64)]
-        sizes = np.array([len(words) for words in split], np.int64)
-        sums = np.add.reduceat(table, np.cumsum(sizes) - sizes) * (sizes > 0)[:, None] if len(sizes) else table[:0]
-        columns = dict(zip(names, sums.T, strict=True))
-        if self.hotwords:
-            self.hotwords.add_to(texts, columns)
+        rows = [(*token.counts, token.rarity if token.rarity and token.plain in earlier else 0.0) for token in tokens]
+        by_token = np.array(rows).reshape(len(rows), len(names))
+        in_order = np.fromiter(map(places.__getitem__, flat), np.int64, len(flat))
+        sums = _sums_of_runs(by_token[in_order], list(map(len, split)))
         if self.model.tokenization is not Tokenization.WORDS:
             texts = [" ".join([tokens[places[token]].form for token in words]) for words in split]
-        return list(texts), columns
+        return list(texts), dict(zip(names, sums.T, strict=True))
 
     def rare_tokens(self, tokens: Iterable[str]) -> list[str]:
         """Those that are distinct, rare and all letters."""
@@ -140,9 +131,9 @@ class TextFeatures:
             by_length = _DIGIT_LOGPROB * np.array([len(word) for word in words])
             spelling = np.where(spelled, self.lexicon.spelling_logprobs(words), by_length) * (ids == 0)
         rarity = np.where(ids == 0, _MOST_RARITY, np.clip(_RARE_BELOW - self.unigrams[ids], 0, _MOST_RARITY))
-        rows = iter(np.stack([np.ones(len(words)), ids == 0, nonwords, spelling, rarity], axis=1).tolist())
-        for token, form, parts in zip(tokens, forms, split, strict=True):
-            *counts, rare = map(sum, zip([0.0] * 5, *(next(rows) for _ in parts), strict=True))
+        by_word = np.stack([np.ones(len(words)), ids == 0, nonwords, spelling, rarity], axis=1)
+        by_token = _sums_of_runs(by_word, list(map(len, split))).tolist()
+        for token, form, (*counts, rare) in zip(tokens, forms, by_token, strict=True):
             yield Token(form, tuple(counts), f" {' '.join(normalised_words(token))} ", min(rare, _MOST_RARITY))
 
     def _known_form(self, token: str) -> str:
@@ -152,3 +143,11 @@ class TextFeatures:
                 return form
         parts = normalised_words(token)
         return token if parts == [token] else " ".join(map(self._known_form, parts))
+
+
+def _sums_of_runs(rows: Array, sizes: Sequence[int]) -> Array:
+    """The sum of each run of so many rows."""
+    counts = np.array(sizes, np.int64)
+    sums, filled = np.zeros((len(counts), rows.shape[1])), counts > 0
+    sums[filled] = np.add.reduceat(rows, (counts.cumsum() - counts)[filled])
+    return sums

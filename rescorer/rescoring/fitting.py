@@ -1,31 +1,57 @@
 """Tuning both passes of ranking to references. Each language model sees each hypothesis once."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rescorer.errors import InputError
 from rescorer.evaluation.alignment import word_errors
 from rescorer.kernels import Array
-from rescorer.lm.protocol import LanguageModel
 from rescorer.rescoring.hypotheses import HypothesisList
-from rescorer.rescoring.ranking import Passes, in_doubt, neural_features, paired
+from rescorer.rescoring.passes import FIRST_PASS, Passes
+from rescorer.rescoring.ranker import Ranker
+from rescorer.rescoring.ranking import Utterance, in_doubt, neural_features
+from rescorer.rescoring.streams import Recordings, paired
 from rescorer.text.words import normalised_words
-from rescorer.tuning import Choices, error_report, fit_weights, hold_out, is_no_worse, tune_weights
+from rescorer.tuning import Choices, error_report, first_no_worse, fit_weights, hold_out, tune_weights
 from rescorer.weights import Weights
 
-FIRST_PASS = {"first_pass": 1.0, "rank": -1.0}
+
+class Examples(NamedTuple):
+    """A user's inputs to tune on."""
+
+    items: Sequence[Any]
+    references: Sequence[str]
+    recordings: Sequence[Any] | None
+
+    @classmethod
+    def checked(cls, given: Iterable[Any], references: Iterable[str], recordings: Recordings) -> "Examples":
+        items = list(given)
+        texts = [text for _, text in paired(items, references, "references")]
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise InputError(f"reference {number} must be a text, not {text!r:.40}")
+        if not any(map(normalised_words, texts)):
+            raise InputError("there is nothing to tune on: the references have no words")
+        ids = None if recordings is None else [name for _, name in paired(items, recordings, "recording ids")]
+        return cls(items, texts, ids)
 
 
-def checked_references(items: Sequence[Any], references: Iterable[str]) -> list[str]:
-    texts = [text for _, text in paired(items, references, "references")]
-    for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise InputError(f"reference {number} must be a text, not {text!r:.40}")
-    if not any(map(normalised_words, texts)):
-        raise InputError("there is nothing to tune on: the references have no words")
-    return texts
+def tune_ranking(
+    task: str,
+    examples: Examples,
+    gather: Callable[[Sequence[Any], Recordings, Weights | None], list[Utterance]],
+    ranker: Ranker,
+) -> Weights:
+    """`gather` gives the inputs' lists with their features, found under the given weights or else the present ones."""
+    ranker.features.warn_of_mismatch(examples.references)
+    utterances = gather(examples.items, examples.recordings, None)
+    start = next((each for each in utterances if each.listed.texts), utterances[0]).passes
+    if task != "nbest":  # which texts a search finds depends on its weights, so search once more with better ones
+        rough = _tuned(task, utterances, examples, start, None)
+        utterances = gather(examples.items, examples.recordings, rough)
+    return _tuned(task, utterances, examples, start, ranker)
 
 
 def errors_of(listed: HypothesisList, reference: str) -> Array:
@@ -39,16 +65,11 @@ def choices_of(lists: Sequence[HypothesisList], errors: Sequence[Array], names: 
     return Choices.from_lists(matrices, errors)
 
 
-def tune_passes(
-    task: str,
-    lists: Sequence[HypothesisList],
-    contexts: Sequence[str],
-    references: Sequence[str],
-    recordings: Sequence[Hashable] | None,
-    start: Passes,
-    neural: LanguageModel | None,
-    threads: int | None,
+def _tuned(
+    task: str, utterances: Sequence[Utterance], examples: Examples, start: Passes, ranker: Ranker | None
 ) -> Weights:
+    """Without a `ranker` that has a neural model, for the n-gram pass alone."""
+    lists, references = [each.listed for each in utterances], examples.references
     names = list(
         dict.fromkeys([*(name for listed in lists for name in listed.features), *start.fast, *start.final, *FIRST_PASS])
     )
@@ -61,26 +82,24 @@ def tune_passes(
         return {name: float(value) for name, value in zip(names, weights, strict=True) if value}
 
     errors = [errors_of(listed, reference) for listed, reference in zip(lists, references, strict=True)]
-    everything, held_out = choices_of(lists, errors, names), hold_out(len(lists), recordings)
+    everything, held_out = choices_of(lists, errors, names), hold_out(len(lists), examples.recordings)
     first_pass = everything.errors_with(vector(FIRST_PASS))
     fast = tune_weights(everything, vector({**start.fast, "neural": 0.0}), vector(FIRST_PASS), held_out)
     passes, tuned = Passes(named(fast), named(fast)), everything.errors_with(fast)
-    if neural is not None:
+    if ranker and ranker.neural is not None:
         rows = [in_doubt(listed.scores(passes.fast)) for listed in lists]
-        short = neural_features(neural, lists, rows, contexts, threads)
+        short = neural_features(ranker.neural, utterances, rows, ranker.threads)
         their_errors = [counts[chosen] if len(chosen) else counts for counts, chosen in zip(errors, rows, strict=True)]
         doubtful = choices_of(short, their_errors, names)
         # Features that the defaults know nothing of start from what the n-gram pass found for them.
         begin = vector({**passes.fast, **dict.fromkeys(start.fast, 0.0), **start.final})
-        for final in (fit_weights(doubtful.select(~held_out), begin), begin):
-            made = doubtful.errors_with(final)
-            if (
-                is_no_worse(made, first_pass, held_out)
-                and made[~held_out].sum() <= tuned[~held_out].sum()
-                and final[-1]
-            ):
-                passes, tuned = Passes(passes.fast, named(final)), made
-                break
+        improvements = (
+            weights
+            for weights in (fit_weights(doubtful.select(~held_out), begin), begin)
+            if "neural" in named(weights) and doubtful.errors_with(weights)[~held_out].sum() <= tuned[~held_out].sum()
+        )
+        if (final := first_no_worse(improvements, doubtful.errors_with, first_pass, held_out)) is not None:
+            passes, tuned = Passes(passes.fast, named(final)), doubtful.errors_with(final)
     words = np.array([len(normalised_words(reference)) for reference in references])
     report = error_report(words, held_out, first_pass=first_pass, oracle=everything.fewest_errors(), tuned=tuned)
     return Weights(task, passes.values(), report)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
+from rescorer.rescoring.passes import FIRST_PASS
 from rescorer.text.differences import differences
 from rescorer.text.words import normalised_words
 
@@ -48,20 +50,16 @@ class Hotwords:
         for words in self._terms:
             self._longest[words[0]] = max(self._longest.get(words[0], 0), len(words))
 
-    def add_to(self, texts: Sequence[str], columns: dict[str, Array]) -> None:
-        """Add the feature `glossary`. The words of a whole term are no longer `nonwords`."""
+    def with_terms(self, texts: Sequence[str], columns: dict[str, Array]) -> dict[str, Array]:
+        """The columns and the feature `glossary`. The words of a whole term are no longer `nonwords`."""
         gains, nonwords = np.array([self._in_text(text) for text in texts]).reshape(-1, 2).T
-        columns["glossary"], columns["nonwords"] = gains, np.maximum(columns["nonwords"] - nonwords, 0)
+        return columns | {"glossary": gains, "nonwords": np.maximum(columns["nonwords"] - nonwords, 0)}
 
-    def respell(self, rows: Sequence[tuple[HypothesisList, int]]) -> None:
-        """Write the terms of these rows as the glossary does, also where they were misheard."""
-        corrections = self._corrector.correct_batch([listed.texts[row] for listed, row in rows])
-        for (listed, row), correction in zip(rows, corrections, strict=True):
-            if correction.edits:
-                if listed.frames:
-                    old, new = correction.original.split(), correction.text.split()
-                    listed.frames[row] = _retimed(old, new, listed.frames[row])
-                listed.texts[row] = correction.text
+    def respelt(self, lists: Sequence[HypothesisList]) -> list[HypothesisList]:
+        """The lists with their terms written as the glossary does, also where they were misheard."""
+        corrections = self._corrector.correct_batch([text for listed in lists for text in listed.texts])
+        texts = (correction.text for correction in corrections)
+        return [_rewritten(listed, list(islice(texts, len(listed.texts)))) for listed in lists]
 
     @cached_property
     def _corrector(self) -> "Corrector":
@@ -77,6 +75,20 @@ class Hotwords:
                 if start >= free and (term := self._terms.get(tuple(words[start:end]))):
                     gain, nonwords, free = gain + term.gain, nonwords + term.nonwords, end
         return gain, nonwords
+
+
+def _rewritten(listed: HypothesisList, texts: list[str]) -> HypothesisList:
+    """Of rows whose texts become the same, the one that the first pass liked best stays."""
+    if not texts:
+        return listed
+    frames = [
+        spans if old == new else _retimed(old.split(), new.split(), spans)
+        for old, new, spans in zip(listed.texts, texts, listed.frames, strict=False)
+    ]
+    kept: dict[str, int] = {}
+    for row in np.argsort(-listed.scores(FIRST_PASS), kind="stable").tolist():
+        kept.setdefault(texts[row], row)
+    return listed._replace(texts=texts, frames=frames).select(np.array(list(kept.values())))
 
 
 def _retimed(old: list[str], new: list[str], frames: Array) -> Array:

@@ -1,36 +1,24 @@
 """Hypotheses: what users give, what ranking works on, and what comes back."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array
+from rescorer.weights import as_score
 
 MAX_HYPOTHESES = 100_000
 MAX_HYPOTHESIS_CHARACTERS = 1_000_000
-LARGEST_SCORE = 1e30
+NOT_SUPPLIED = -1
 _SLOPE_CAUTION = 40.0  # squared nats of disagreement at which half of a list's slope is believed
 # The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
 OWN_FEATURES = frozenset(
-    {
-        "first_pass",
-        "rank",
-        "order",
-        "ngram",
-        "counted",
-        "neural_counted",
-        "neural",
-        "words",
-        "unknown",
-        "nonwords",
-        "spelling",
-    }
-    | {"repeats", "glossary", "recombined", "candidates", "candidate_odds", "candidate_doubt", "candidate_recalled"}
+    {"first_pass", "rank", "order", "ngram", "counted", "neural", "neural_counted"}
+    | {"words", "unknown", "nonwords", "spelling", "repeats", "glossary"}
+    | {"recombined", "candidates", "candidate_odds", "candidate_doubt", "candidate_recalled"}
 )
 
 
@@ -62,20 +50,26 @@ class Hypothesis:
 HypothesisLike: TypeAlias = str | tuple[str, float | None] | Mapping[str, Any] | Hypothesis
 
 
-@dataclass
-class HypothesisList:
-    """Texts and a column of values for each feature. The first `supplied` texts are the input's, in its order."""
+class HypothesisList(NamedTuple):
+    """Texts and a column of values for each feature."""
 
     texts: list[str]
-    features: dict[str, Array]
-    supplied: int = 0
+    features: Mapping[str, Array]
+    indices: Array | None = None  # of a user's list: each text's place in it, or NOT_SUPPLIED
     continues: bool = False  # whether the texts carry on the last sentence of their context
     shown: int | None = None  # how many results to give unless asked for more
-    frames: list[Array] = field(default_factory=list)  # for each text, where its words start and end
+    frames: Sequence[Array] = ()  # for each text, where its words start and end
+
+    def with_features(self, columns: Mapping[str, Array], **changes: Any) -> "HypothesisList":
+        return self._replace(features={**self.features, **columns}, **changes)
 
     def select(self, rows: Array) -> "HypothesisList":
-        features = {name: values[rows] for name, values in self.features.items()}
-        return HypothesisList([self.texts[row] for row in rows], features)
+        return self._replace(
+            texts=[self.texts[row] for row in rows],
+            features={name: values[rows] for name, values in self.features.items()},
+            indices=None if self.indices is None else self.indices[rows],
+            frames=self.frames and [self.frames[row] for row in rows],
+        )
 
     def scores(self, weights: Mapping[str, float]) -> Array:
         scores: Array = np.zeros(len(self.texts))
@@ -124,7 +118,7 @@ def supplied_list(given: Iterable[HypothesisLike]) -> HypothesisList:
     for name in dict.fromkeys(name for _, _, extra in parsed for name in extra):
         column = np.array([extra.get(name, 0.0) for _, _, extra in parsed])
         features[f"input.{name}" if name in OWN_FEATURES else name] = column
-    return HypothesisList([text for text, _, _ in parsed], features, len(parsed))
+    return HypothesisList([text for text, _, _ in parsed], features, np.arange(len(parsed)))
 
 
 def rank_features(scores: Array, ranks: Array) -> dict[str, Array]:
@@ -133,19 +127,22 @@ def rank_features(scores: Array, ranks: Array) -> dict[str, Array]:
     return {"first_pass": scores, "rank": np.log(ranks), "order": np.maximum(np.log(ranks) - 3 * gaps, 0)}
 
 
-def add_counted(listed: HypothesisList, supplied: Array) -> None:
-    """Add the part of each language model's score that the first pass seems to have counted already.
+def counted_features(listed: HypothesisList) -> dict[str, Array]:
+    """The part of each language model's score that the first pass seems to have counted already.
 
-    Where the `supplied` rows' first-pass scores rise with a model's, the first pass has a model like it.
+    Where the supplied texts' first-pass scores rise with a model's, the first pass has a model like it.
     """
-    features = listed.features
+    features, supplied = listed.features, np.asarray(listed.indices != NOT_SUPPLIED)
     opinions = {"counted": features["ngram"] + 0.4 * features["spelling"] - 10 * features["unknown"]}
     if "neural" in features:
         opinions["neural_counted"] = features["neural"]
+    counted = {}
     for name, opinion in opinions.items():
         centred = opinion - opinion[supplied].sum() / max(supplied.sum(), 1)
         own = centred[supplied]
-        features[name] = max(own @ features["first_pass"][supplied] / (own @ own + _SLOPE_CAUTION), 0) * centred
+        slope = own @ features["first_pass"][supplied] / (own @ own + _SLOPE_CAUTION)
+        counted[name] = max(slope, 0) * centred
+    return counted
 
 
 def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:
@@ -173,15 +170,3 @@ def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:
         raise InputError("'features' must map names to numbers")
     values = {str(name): as_score(value, f"feature {name!r}") for name, value in features.items()}
     return text, None if score is None else as_score(score), values
-
-
-def as_score(value: Any, what: str = "the score") -> float:
-    """A finite number, from anything that `float` takes: text and tensors too."""
-    try:
-        number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    if not abs(number) <= LARGEST_SCORE:
-        shown = value if isinstance(value, Real) else repr(value)
-        raise InputError(f"{what} must be a finite number, not {shown!s:.40}")
-    return number

@@ -6,21 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from rescorer.lattice.graph import Lattice
-from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
-from rescorer.rescoring.ranking import Passes
+from rescorer.rescoring.passes import Passes
+from rescorer.rescoring.ranker import Ranker
 
 _BEAM, _WIDTH = 12.0, 24
 _SCALED_WITH_MODEL = ("unknown", "spelling", "repeats", "glossary")
 
 
 def best_paths(
-    lattice: Lattice, features: TextFeatures, settings: Sequence[Mapping[str, float]], context: str, count: int
+    lattice: Lattice, ranker: Ranker, settings: Sequence[Mapping[str, float]], context: str, count: int
 ) -> HypothesisList:
     """The `count` best texts under each set of weights, with the sums of their arcs' features."""
+    features = ranker.features
     numbers: dict[str, int] = {}
     phrase_of_arc = [numbers.setdefault(word, len(numbers)) for word in lattice.words]
-    forms, by_phrase = features.word_features(list(numbers), context)
+    forms, by_phrase = ranker.word_features(list(numbers), context)
     columns = dict(zip(lattice.feature_names, lattice.features.T, strict=True))
     columns |= {name: values[phrase_of_arc] for name, values in by_phrase.items()}
     arcs = HypothesisList([forms[phrase] for phrase in phrase_of_arc], columns)

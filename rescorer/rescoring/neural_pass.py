@@ -5,6 +5,7 @@ share it. A rival's score is the sum over its places, so it is relative to the f
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,29 +21,33 @@ _JOIN_WITHIN = 1
 _STRETCH = 64  # in a long text, places within one stretch of words share their run-up
 _LOWEST = -1e6
 
-AskedText = tuple[str, bool]  # a text, and whether the model is to score its end
-Plan = list[list[tuple[AskedText, AskedText]]]  # for each text and each of its places: it, and the favourite
+
+class Rivals(NamedTuple):
+    texts: Sequence[str]  # the favourite first
+    context: str  # a line for each utterance
+    continues: bool  # whether the context's last sentence runs on into the texts
 
 
-def neural_differences(
-    model: LanguageModel,
-    groups: Sequence[Sequence[str]],
-    contexts: Sequence[str],
-    continuing: Sequence[bool],
-    threads: int | None,
-) -> list[Array]:
-    """For each text, its log probability less that of the first text of its group.
+class Question(NamedTuple):
+    text: str
+    end: bool  # whether the model is to score the end of the text
 
-    A context has a line for each utterance; `continuing` says whether its last sentence runs on into the texts.
-    """
+
+Plan = list[list[tuple[Question, Question]]]  # for each text and each of its places: it, and the favourite
+
+
+def neural_differences(model: LanguageModel, groups: Sequence[Rivals], threads: int | None) -> list[Array]:
+    """For each text, its log probability less that of the first text of its group."""
     if isinstance(model, NeuralModel):
-        plans = list(map(_plan_places, groups, continuing))
-        before = list(map(_recent_prose, contexts, continuing))
+        plans = [_plan_places(group.texts, group.continues) for group in groups]
+        before = [_recent_prose(group.context, group.continues) for group in groups]
     else:  # nothing is known of what another kind of model expects
-        plans, before = list(map(_plan_whole_texts, groups)), [_quiet(text.replace("\n", " ")) for text in contexts]
+        plans = [_plan_whole_texts(group.texts) for group in groups]
+        before = [_quiet(group.context.replace("\n", " ")) for group in groups]
     asked = [list(dict.fromkeys(query for pairs in plan for pair in pairs for query in pair)) for plan in plans]
-    texts, ends = ([[query[part] for query in queries] for queries in asked] for part in (0, 1))
-    answers = score_groups(model, texts, [text or None for text in before], end=ends, threads=threads)  # type: ignore[arg-type]
+    texts = [[query.text for query in queries] for queries in asked]
+    ends = [[query.end for query in queries] for queries in asked]
+    answers = score_groups(model, texts, [text or None for text in before], end=ends, threads=threads)
     results = []
     for plan, queries, scores in zip(plans, asked, answers, strict=True):
         score = dict(zip(queries, np.maximum(scores, _LOWEST).tolist(), strict=True))
@@ -59,7 +64,7 @@ def as_prose(text: str, opens: bool = True, closes: bool = True) -> str:
 
 
 def _plan_whole_texts(texts: Sequence[str]) -> Plan:
-    first, *rivals = ((_quiet(text), True) for text in texts)
+    first, *rivals = (Question(_quiet(text), True) for text in texts)
     return [[], *([(rival, first)] for rival in rivals)]
 
 
@@ -72,7 +77,7 @@ def _plan_places(texts: Sequence[str], continuing: bool) -> Plan:
             first, last = max(start - _STRETCH // 2, 0) // _STRETCH * _STRETCH, end + WORDS_AFTER
             changed = [*base[first:start], *words, *base[end:last]]
             # Silence is not free: it is a document that ends at once.
-            plan[-1].append(((" ".join(changed), not changed), (" ".join(base[first:last]), not base)))
+            plan[-1].append((Question(" ".join(changed), not changed), Question(" ".join(base[first:last]), not base)))
     return plan
 
 

@@ -1,30 +1,86 @@
-"""What `Rescorer` and `CtcDecoder` share: their models, and the way from lists to results."""
+"""The way from lists of hypotheses to results, which `Rescorer` and `CtcDecoder` share."""
 
-import copy
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from rescorer.errors import InputError
 from rescorer.files import PathArg
-from rescorer.glossary.glossary import GlossaryOption, glossary_for
+from rescorer.glossary.glossary import Glossary, GlossaryOption, glossary_for
+from rescorer.kernels import Array
 from rescorer.lm.neural import DEFAULT_MODEL, NeuralOption, neural_for
 from rescorer.lm.ngram import NgramModel, ngram_for
+from rescorer.lm.protocol import LanguageModel
 from rescorer.rescoring.features import TextFeatures
-from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList, add_counted
-from rescorer.rescoring.ranking import CONTEXT_CHARACTERS, Passes, default_passes, rank, results, with_context
+from rescorer.rescoring.hotwords import Hotwords
+from rescorer.rescoring.hypotheses import Hypothesis, counted_features
+from rescorer.rescoring.passes import Passes, default_passes
+from rescorer.rescoring.ranking import MOST_IN_DOUBT, Utterance, rank, results
 from rescorer.threads import thread_count
 from rescorer.weights import Weights
 
-Source: TypeAlias = tuple[HypothesisList, Passes]  # a list with the first pass's features, and the weights for it
+GLOSSARIES_KEPT = 8  # of those given with calls
+_LEAST_RESPELT = 10  # texts of a list, so that its best does not depend on how many are asked for
+_CHECKED_FOR_MISMATCH = 20
 
 
-class Ranker(ABC):
+@dataclass(frozen=True, kw_only=True)
+class Ranker:
+    features: TextFeatures
+    hotwords: Hotwords | None
+    neural: LanguageModel | None
+    nbest: int | None
+    mbr: bool
+    threads: int | None
+
+    def results(self, utterances: Sequence[Utterance]) -> list[list[Hypothesis]]:
+        utterances = self.described(utterances)
+        if self.hotwords:
+            utterances = self.described(self._respelt(utterances, self.hotwords))
+        ranked = rank(utterances, self.neural, self.threads)
+        return [results(each, self.nbest or each.listed.shown, self.mbr) for each in ranked]
+
+    def described(self, utterances: Sequence[Utterance]) -> list[Utterance]:
+        """With every feature of their texts but the neural model's."""
+        firsts = (text for each in utterances[:_CHECKED_FOR_MISMATCH] for text in each.listed.texts[:1])
+        self.features.warn_of_mismatch(firsts)
+        return list(map(self._described, utterances))
+
+    def word_features(self, texts: Sequence[str], context: str) -> tuple[list[str], dict[str, Array]]:
+        """`TextFeatures.word_features`, with the glossary's say."""
+        forms, columns = self.features.word_features(texts, context)
+        return forms, self.hotwords.with_terms(texts, columns) if self.hotwords else columns
+
+    def _described(self, utterance: Utterance) -> Utterance:
+        listed, passes, context = utterance
+        forms, columns = self.word_features(listed.texts, context)
+        ngram, continues = self.features.ngram_scores(forms, columns["unknown"], context)
+        listed = listed.with_features({"ngram": ngram, **columns}, continues=continues)
+        if listed.indices is not None:
+            listed = listed.with_features(counted_features(listed))
+        return Utterance(listed, passes, context)
+
+    def _respelt(self, utterances: Sequence[Utterance], hotwords: Hotwords) -> list[Utterance]:
+        """The texts that may be shown or go on to the neural pass, as the glossary writes them."""
+        least = _LEAST_RESPELT if self.neural is None else MOST_IN_DOUBT
+        leading = []
+        for listed, passes, _ in utterances:
+            count = max(self.nbest or listed.shown or len(listed.texts), least)
+            leading.append(listed.select(np.argsort(-listed.scores(passes.fast), kind="stable")[:count]))
+        return [
+            each._replace(listed=listed) for each, listed in zip(utterances, hotwords.respelt(leading), strict=True)
+        ]
+
+
+class RankingOptions:
+    """The options that `Rescorer` and `CtcDecoder` have in common. Whatever is private is made again from them."""
+
     def __init__(
         self,
+        *,
         fast: bool,
         glossary: GlossaryOption,
         lm: NgramModel | PathArg | None,
@@ -44,83 +100,28 @@ class Ranker(ABC):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
-    def tuning_lists(
-        self, items: Iterable[Any], recordings: Iterable[Hashable] | None = None
-    ) -> tuple[Sequence[HypothesisList], Sequence[Passes], Sequence[str]]:
-        """What weights are fitted on: lists with all but the neural feature, their present weights, and contexts."""
-
-        def work(sources: list[Source], contexts: list[str]) -> Iterator[tuple[tuple[Any, ...], str]]:
-            for listed, (_, passes), context in zip(self._describe(sources, contexts), sources, contexts, strict=True):
-                best = listed.texts[listed.scores(passes.fast).argmax()] if listed.texts else ""
-                yield (listed, passes, context), best
-
-        lists, weights, contexts = zip(*with_context(work, self._sources(items, tuning=True), recordings), strict=True)
-        return lists, weights, contexts
-
-    @abstractmethod
-    def _sources(self, items: Iterable[Any], tuning: bool = False) -> Iterator[Source]:
-        """Check the inputs, and search those that are not lists yet. For `tuning`, search under other weights too."""
-
-    def _widened(self, source: Source, context: str) -> HypothesisList:
-        return source[0]
-
-    @cached_property
-    def _features(self) -> TextFeatures:
-        features = TextFeatures(self.lm)
-        if self.glossary:
-            from rescorer.rescoring.hotwords import Hotwords
-
-            features.hotwords = Hotwords(self.glossary, features, self.neural, self.threads)
-        return features
+    def _ranker(self, glossary: GlossaryOption = None) -> Ranker:
+        """For one call, whose `glossary` stands in for the object's."""
+        terms = self.glossary if glossary is None else glossary_for(glossary)
+        return Ranker(
+            features=self._features,
+            hotwords=self._hotwords_of(terms) if terms else None,
+            neural=self.neural,
+            nbest=self.nbest,
+            mbr=self.mbr,
+            threads=self.threads,
+        )
 
     def _untuned(self, task: str) -> Passes:
         """The final weights were fitted to the two default models. With any other, each model gets an equal say."""
         is_usual = self.lm is NgramModel.builtin() and getattr(self.neural, "name", None) == DEFAULT_MODEL
         return default_passes(task) if is_usual else default_passes(task).evenly_shared()
 
-    def _describe(self, sources: list[Source], contexts: list[str]) -> list[HypothesisList]:
-        self._features.warn_of_mismatch(text for listed, _ in sources[:20] for text in listed.texts[:1])
-        lists = list(map(self._widened, sources, contexts))
-        for listed, context in zip(lists, contexts, strict=True):
-            self._features.add_to(listed, context)
-            if listed.supplied:
-                add_counted(listed, np.arange(len(listed.texts)) < listed.supplied)
-        return lists
+    @cached_property
+    def _features(self) -> TextFeatures:
+        return TextFeatures(self.lm)
 
-    def _rank_one(self, source: Source, context: str | None) -> list[Hypothesis]:
-        if not isinstance(context, str | None):
-            raise InputError(f"context must be the preceding text, not {type(context).__name__}")
-        return next(self._rank([source], [(context or "")[-CONTEXT_CHARACTERS:]]))[0]
-
-    def _rank_stream(self, items: Iterable[Any], recordings: Iterable[Hashable] | None) -> Iterator[list[Hypothesis]]:
-        return with_context(self._rank, self._sources(items), recordings)
-
-    def _rank(self, sources: list[Source], contexts: list[str]) -> Iterator[tuple[list[Hypothesis], str]]:
-        lists = self._describe(sources, contexts)
-        scored = list(rank(lists, [passes for _, passes in sources], contexts, self.neural, self.threads))
-        if hotwords := self._features.hotwords:
-            shown = [
-                (listed, row)
-                for listed, (scores, _) in zip(lists, scored, strict=True)
-                for row in np.argsort(-scores, kind="stable")[: self.nbest or listed.shown].tolist()
-            ]
-            hotwords.respell(shown)
-        for listed, (scores, neural) in zip(lists, scored, strict=True):
-            ranked = results(listed, scores, neural, self.nbest or listed.shown, self.mbr)
-            yield ranked, ranked[0].text if ranked else ""
-
-    def _tune(
-        self, task: str, items: Sequence[Any], references: Iterable[str], recordings: Iterable[Hashable] | None
-    ) -> Weights:
-        from rescorer.rescoring.fitting import checked_references, tune_passes
-
-        texts = checked_references(items, references)
-        self._features.warn_of_mismatch(texts)
-        recordings = recordings if recordings is None or isinstance(recordings, str) else list(recordings)
-        lists, weights, contexts = self.tuning_lists(items, recordings)
-        start = next((passes for listed, passes in zip(lists, weights, strict=True) if listed.texts), weights[0])
-        if task != "nbest":  # which texts a search finds depends on its weights, so search once more with better ones
-            retuned = copy.copy(self)
-            retuned.weights = tune_passes(task, lists, contexts, texts, recordings, start, None, self.threads)
-            lists, _, contexts = retuned.tuning_lists(items, recordings)
-        return tune_passes(task, lists, contexts, texts, recordings, start, self.neural, self.threads)
+    @cached_property
+    def _hotwords_of(self) -> Callable[[Glossary], Hotwords]:
+        build = partial(Hotwords, features=self._features, neural=self.neural, threads=self.threads)
+        return lru_cache(GLOSSARIES_KEPT)(build)

@@ -1,11 +1,12 @@
 """Ranking what a recogniser offers: N-best lists and lattices."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from rescorer.errors import InputError, LimitError
+from rescorer.errors import InputError, RescorerWarning
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption
 from rescorer.lattice.graph import Lattice
@@ -14,8 +15,10 @@ from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
 from rescorer.rescoring.lattices import best_paths, in_place_of_old_model
-from rescorer.rescoring.ranker import Ranker, Source
-from rescorer.rescoring.ranking import Passes, default_passes, other_settings
+from rescorer.rescoring.passes import Passes, check_names, default_passes, other_settings
+from rescorer.rescoring.ranker import Ranker, RankingOptions
+from rescorer.rescoring.ranking import Utterance
+from rescorer.rescoring.streams import OnError, Recordings, best_text, numbered_errors, recent, with_context
 from rescorer.threads import map_in_order
 from rescorer.weights import Weights, weights_for
 
@@ -28,7 +31,7 @@ LATTICE_PATHS, PATHS_SHOWN = 100, 10
 MAX_EXPANDED_WORDS = 2000
 
 
-class Rescorer(Ranker):
+class Rescorer(RankingOptions):
     """Ranks hypotheses by the first pass's scores and by language models. Safe to share between threads.
 
     `expand` also tries texts that are not in a list. `nbest` limits the results (default: all that were supplied, or
@@ -36,6 +39,8 @@ class Rescorer(Ranker):
     language model's scores, that model keeps `old_lm_share` of its weight; 0 replaces it. `old_lm` is that model
     itself, if the scores must be recomputed.
     """
+
+    _has_checked_weights = False  # against the first input, which shows what features of its own it has
 
     def __init__(
         self,
@@ -56,31 +61,110 @@ class Rescorer(Ranker):
             raise InputError(f"old_lm_share must be between 0 and 1, not {old_lm_share}")
         self.expand, self.old_lm_share = expand, old_lm_share
         self.old_lm = None if old_lm is None else ngram_for(old_lm)
-        super().__init__(fast, glossary, lm, neural, weights_for(weights, "nbest", "lattice"), nbest, mbr, threads)
+        tuned = weights_for(weights, "nbest", "lattice")
+        super().__init__(
+            fast=fast, glossary=glossary, lm=lm, neural=neural, weights=tuned, nbest=nbest, mbr=mbr, threads=threads
+        )
 
-    def rescore(self, hypotheses: Hypotheses, context: str | None = None) -> list[Hypothesis]:
-        """Best first. Takes a lattice, or texts, (text, score) pairs, or mappings of `text`, `score` and `features`."""
-        return self._rank_one(self._source(hypotheses), context)
+    def rescore(
+        self, hypotheses: Hypotheses, context: str | None = None, *, glossary: GlossaryOption = None
+    ) -> list[Hypothesis]:
+        """Best first. Takes a lattice, or texts, (text, score) pairs, or mappings of `text`, `score` and `features`.
+
+        A `glossary` given here stands in for the object's.
+        """
+        ranker = self._ranker(glossary)
+        utterance = self._read(hypotheses, ranker, self.weights)._replace(context=recent(context))
+        return ranker.results(self._completed([utterance], ranker))[0]
 
     def rescore_batch(
-        self, lists: Iterable[Hypotheses], recordings: Iterable[Hashable] | None = None
+        self, lists: Iterable[Hypotheses], recordings: Recordings = None, *, glossary: GlossaryOption = None
     ) -> list[list[Hypothesis]]:
         """Given a recording id for each list, the earlier results of a recording are the context of the later."""
-        return list(self.rescore_stream(lists, recordings))
+        return list(self.rescore_stream(lists, recordings, glossary=glossary))
 
     def rescore_stream(
-        self, lists: Iterable[Hypotheses], recordings: Iterable[Hashable] | None = None
+        self,
+        lists: Iterable[Hypotheses],
+        recordings: Recordings = None,
+        *,
+        glossary: GlossaryOption = None,
+        on_error: OnError = None,
     ) -> Iterator[list[Hypothesis]]:
-        """`rescore_batch`, lazily and in bounded memory."""
-        return self._rank_stream(lists, recordings)
+        """`rescore_batch`, lazily and in bounded memory. With `on_error(index, error)`, a bad list gives no result."""
+        ranker = self._ranker(glossary)
+        read = numbered_errors(partial(self._read, ranker=ranker, weights=self.weights), "list", on_error)
+        utterances = self._read_all(read, lists)
+        return with_context(
+            lambda some: ranker.results(self._completed(some, ranker)), utterances, recordings, best_text
+        )
 
-    def tune(
-        self, lists: Iterable[Hypotheses], references: Iterable[str], recordings: Iterable[Hashable] | None = None
-    ) -> Weights:
+    def tune(self, lists: Iterable[Hypotheses], references: Iterable[str], recordings: Recordings = None) -> Weights:
         """The weights with the fewest word errors, never more than the first pass's. See their `report`."""
-        items = list(lists)
-        task = "lattice" if any(isinstance(item, Lattice) for item in items) else "nbest"
-        return self._tune(task, items, references, recordings)
+        from rescorer.rescoring.fitting import Examples, tune_ranking
+
+        examples = Examples.checked(lists, references, recordings)
+        task = "lattice" if any(isinstance(item, Lattice) for item in examples.items) else "nbest"
+        return tune_ranking(task, examples, self.tuning_lists, self._ranker())
+
+    def tuning_lists(
+        self, lists: Iterable[Hypotheses], recordings: Recordings = None, weights: Weights | None = None
+    ) -> list[Utterance]:
+        """What weights are fitted on: lists with all but the neural feature."""
+        ranker = self._ranker()
+        read = partial(self._read, ranker=ranker, weights=weights or self.weights, tuning=True)
+        utterances = self._read_all(numbered_errors(read, "list", None), lists)
+
+        def described(some: list[Utterance]) -> list[Utterance]:
+            return ranker.described(self._completed(some, ranker))
+
+        return list(with_context(described, utterances, recordings, Utterance.favourite))
+
+    def _read_all(
+        self, read: Callable[[tuple[int, Hypotheses]], Utterance], lists: Iterable[Hypotheses]
+    ) -> Iterator[Utterance]:
+        # Short lists are work for the interpreter, which threads would only fight over.
+        for is_lattice, jobs in groupby(enumerate(lists), lambda job: isinstance(job[1], Lattice)):
+            yield from map_in_order(read, jobs, self.threads if is_lattice else 1)
+
+    def _read(
+        self, item: Hypotheses | None, ranker: Ranker, weights: Weights | None, tuning: bool = False
+    ) -> Utterance:
+        """A list as it is, or the best paths of a lattice. For `tuning`, those under other weights too."""
+        if not isinstance(item, Lattice):
+            listed = supplied_list([] if item is None else item)
+            return Utterance(listed, self._passes(weights, "old_lm" in listed.features))
+        passes = self._passes(weights, "old_lm" in item.feature_names, item.feature_names)
+        settings = [passes.fast, *other_settings(passes.fast)] if tuning else [passes.fast]
+        listed = best_paths(item, ranker, settings, "", max(LATTICE_PATHS, self.nbest or 0))
+        return Utterance(listed._replace(shown=PATHS_SHOWN), passes)
+
+    def _passes(
+        self, weights: Weights | None, has_old_scores: bool, arc_features: tuple[str, ...] | None = None
+    ) -> Passes:
+        if weights is not None:
+            return Passes.of(weights)
+        knows_old = has_old_scores or self.old_lm is not None
+        if not knows_old and arc_features is None:
+            return self._list_passes
+        return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share * knows_old, arc_features or ())
+
+    def _completed(self, utterances: Sequence[Utterance], ranker: Ranker) -> list[Utterance]:
+        """With the new texts of `expand`, and the scores of `old_lm`."""
+        supplied = {name for each in utterances if each.listed.texts for name in each.listed.features}
+        if self.weights and supplied and not self._has_checked_weights:
+            check_names(self.weights, supplied)
+            self._has_checked_weights = True
+        completed = []
+        for utterance in utterances:
+            listed = utterance.listed
+            if self.expand and _can_expand(listed):
+                listed = self._expander.expand(utterance, ranker)
+            if old := self._old_features:
+                forms, _ = old.word_features(listed.texts)
+                listed = listed.with_features({"old_lm": old.model.score(forms)})
+            completed.append(utterance._replace(listed=listed))
+        return completed
 
     @cached_property
     def _expander(self) -> "Expander":
@@ -92,43 +176,15 @@ class Rescorer(Ranker):
     def _old_features(self) -> TextFeatures | None:
         return None if self.old_lm is None else TextFeatures(self.old_lm)
 
-    def _sources(self, items: Iterable[Any], tuning: bool = False) -> Iterator[Source]:
-        def source(job: tuple[int, Hypotheses]) -> Source:
-            try:
-                return self._source(job[1], tuning)
-            except InputError as error:
-                raise type(error)(f"list {job[0]}: {error}") from None
-
-        # Short lists are work for the interpreter, which threads would only fight over.
-        for is_lattice, jobs in groupby(enumerate(items, 1), lambda job: isinstance(job[1], Lattice)):
-            yield from map_in_order(source, jobs, self.threads if is_lattice else 1)
-
-    def _source(self, item: Hypotheses | None, tuning: bool = False) -> Source:
-        if not isinstance(item, Lattice):
-            listed = supplied_list([] if item is None else item)
-            if self.expand and any(len(text.split()) > MAX_EXPANDED_WORDS for text in listed.texts):
-                raise LimitError(f"expand takes hypotheses of up to {MAX_EXPANDED_WORDS:,} words; split the utterance")
-            return listed, self._passes("old_lm" in listed.features, None)
-        passes = self._passes("old_lm" in item.feature_names, item.feature_names)
-        settings = [passes.fast, *other_settings(passes.fast)] if tuning else [passes.fast]
-        listed = best_paths(item, self._features, settings, "", max(LATTICE_PATHS, self.nbest or 0))
-        listed.shown = PATHS_SHOWN
-        return listed, passes
-
-    def _widened(self, source: Source, context: str) -> HypothesisList:
-        listed, passes = source
-        if self.expand and listed.supplied:
-            listed = self._expander.expand(listed, passes.fast, context)
-        if old := self._old_features:
-            listed.features["old_lm"] = old.model.score(old.word_features(listed.texts)[0])
-        return listed
-
-    def _passes(self, has_old_scores: bool, arc_features: tuple[str, ...] | None) -> Passes:
-        knows_old = has_old_scores or self.old_lm is not None
-        if self.weights is not None or not (knows_old or arc_features is not None):
-            return self._list_passes
-        return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share * knows_old, arc_features or ())
-
     @cached_property
     def _list_passes(self) -> Passes:
-        return self._untuned("nbest") if self.weights is None else Passes.of(self.weights)
+        return self._untuned("nbest")
+
+
+def _can_expand(listed: HypothesisList) -> bool:
+    if listed.indices is None or not listed.texts:
+        return False
+    if too_long := next((text for text in listed.texts if len(text.split()) > MAX_EXPANDED_WORDS), None):
+        message = f"{too_long!r:.40}... has over {MAX_EXPANDED_WORDS:,} words, so its list is ranked but not expanded"
+        warnings.warn(message, RescorerWarning, stacklevel=2)
+    return too_long is None

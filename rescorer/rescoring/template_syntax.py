@@ -64,11 +64,6 @@ def parse_template(template: str) -> list[Slot]:
     return slots
 
 
-def is_template(text: str) -> bool:
-    """Whether a text has a choice or a gap."""
-    return re.search(r"___|\{[^{}|]*\|[^{}]*\}", text[:MAX_CHARACTERS]) is not None
-
-
 def _slot(space: str, factors: list[list[list[str | None]]], column: int) -> Slot:
     count = 1
     for factor in factors:

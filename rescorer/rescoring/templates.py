@@ -45,13 +45,8 @@ def fill_template(
     """The best ways to complete a text such as "{Heavy|Big} rainfall" or "the festival of ___", best first."""
     if count < 1:
         raise InputError(f"count must be at least 1, not {count}")
-    slots, ngram = parse_template(template), ngram_for(lm)
-    return _Filler(slots, ngram, neural_for(neural, fast, threads), context or "", threads, count).rank(count)
-
-
-def template_lattice(template: str, lm: NgramModel | PathArg | None = None) -> Lattice:
-    """A template as a lattice, with the n-gram model's likeliest words in each gap."""
-    return _Filler(parse_template(template), ngram_for(lm), None, "", None, 1).lattice()
+    slots, ngram, model = parse_template(template), ngram_for(lm), neural_for(neural, fast, threads)
+    return _Filler(slots, ngram, model, context=context or "", threads=threads, count=count).rank(count)
 
 
 class _Filler:
@@ -60,6 +55,7 @@ class _Filler:
         slots: list[Slot],
         ngram: NgramModel,
         neural: LanguageModel | None,
+        *,
         context: str,
         threads: int | None,
         count: int,
@@ -81,7 +77,7 @@ class _Filler:
                     written += [word.join(option) for word in words]
             self.options.append(list(dict.fromkeys(written)))
 
-    def lattice(self) -> Lattice:
+    def _lattice(self) -> Lattice:
         starts = np.repeat(np.arange(len(self.options)), [len(options) for options in self.options])
         return Lattice.from_arcs(starts, starts + 1, [option for options in self.options for option in options])
 
@@ -98,7 +94,7 @@ class _Filler:
         ]
 
     def _first_pass(self, count: int, end: bool) -> list[Choice]:
-        search = self.lattice().search(self.ngram, {"unknown": _UNKNOWN_WORD}, context=self.context, end=end)
+        search = self._lattice().search(self.ngram, {"unknown": _UNKNOWN_WORD}, context=self.context, end=end)
         firsts = np.cumsum([0, *map(len, self.options)])[:-1]
         found = [tuple((np.array(path.arcs, int) - firsts).tolist()) for path in search.best(count)]
         return found or [(0,) * len(self.options)]

@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 
 from rescorer import NgramModel, fill_template
 from rescorer.errors import InputError, LimitError
-from rescorer.rescoring.template_syntax import is_template
-from rescorer.rescoring.templates import template_lattice
 
 LINES = ["the red fox runs", "the red fox runs", "the old owl sleeps", "a red apple falls", "i sing"]
 
@@ -53,7 +51,6 @@ def test_gaps_use_both_sides(lm):
     assert texts("___ red ___ falls.", lm, 1) == ["A red apple falls."]
     assert texts("the {___|big} fox (___)", lm, 1) == ["the red fox (runs)"]
     assert texts("and ___ sing", lm, 1) == ["and I sing"]
-    assert template_lattice("the ___ owl", lm).search(lm).best()[0].text == "the old owl"
 
 
 def test_the_neural_model_can_choose_what_the_ngrams_rank_last(lm):
@@ -89,10 +86,6 @@ def test_any_text_gives_a_result_or_our_error(lm, parts):
         assert texts("".join(parts), lm, 2)
     except InputError as error:
         assert "column" in str(error)
-
-
-def test_is_template():
-    assert [is_template(text) for text in ("{a|b} c", "a ___", "{name} a|b __")] == [True, True, False]
 
 
 @pytest.mark.parametrize(
