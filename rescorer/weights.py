@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from rescorer.errors import InputError
+from rescorer.errors import InputError, json_error
 from rescorer.files import PathArg, open_output, read_lines
 
 FORMAT, VERSION = "rescorer-weights", 1
@@ -47,7 +47,7 @@ class Weights:
                 raise InputError(f"format version {stored['version']} needs a newer rescorer")
             return cls(str(stored["task"]), dict(stored["values"]), dict(stored.get("report", {})))
         except json.JSONDecodeError as error:
-            raise InputError.at(path, error.lineno, f"not valid JSON ({error.msg})") from None
+            raise json_error(path, error) from None
         except InputError as error:
             raise InputError.at(path, None, str(error)) from None
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError):

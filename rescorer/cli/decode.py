@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from rescorer.cli import options, speech_options
-from rescorer.cli.terminal import progress
+from rescorer.cli.terminal import BadRecords, progress
 from rescorer.ctc.decoder import CtcDecoder
-from rescorer.ctc.frames import log_probabilities
+from rescorer.ctc.labels import read_labels
 from rescorer.errors import InputError
-from rescorer.formats.frames import read_frames, read_labels
+from rescorer.formats.frames import frame_files, read_frames
 from rescorer.formats.nbest_output import ranked_line
 from rescorer.formats.output import refuse_overwriting, text_output
 from rescorer.kernels import Array
@@ -32,6 +32,7 @@ def command(
     input_path: str,
     output_path: str,
     labels: str | None,
+    language: str | None,
     frame_seconds: float | None,
     recordings: str | None,
     nbest: int | None,
@@ -47,15 +48,16 @@ def command(
     if labels is None:
         raise click.UsageError("Missing option '--labels'.")
     models = (settings[name] for name in ("lm", "glossary", "weights"))
-    refuse_overwriting([input_path, labels, recordings, *models], [output_path])
-    recording_of = speech_options.recording_finder(recordings, encoding)
-    decoder = CtcDecoder(read_labels(labels, encoding), nbest=nbest or 10, **settings)
-    waiting: deque[str] = deque()  # names alone, so that frames are freed once searched
+    refuse_overwriting([*frame_files(input_path), labels, recordings, *models], [output_path])
+    recording_of, bad = speech_options.recording_finder(recordings, encoding), BadRecords()
+    decoder = CtcDecoder(read_labels(labels, encoding, language), nbest=nbest or 10, **settings)
+    names: deque[str] = deque()  # of the utterances under way, without their frames, which are freed once searched
     recording_ids: deque[str | None] = deque()
+    problems: dict[int, InputError] = {}
 
     def frames() -> Iterator[Array]:
-        for name, matrix in checked_frames(input_path, decoder):
-            waiting.append(name)
+        for name, matrix in read_frames(input_path, bad.report):
+            names.append(name)
             recording_ids.append(recording_of(name))
             yield matrix
 
@@ -63,16 +65,14 @@ def command(
         while recording_ids:
             yield recording_ids.popleft()
 
+    stream, decoded = decoder.decode_stream(frames(), ids(), on_error=problems.__setitem__), 0
     with text_output(output_path, encoding, is_json=output_layout == "jsonl") as write:
-        for ranked in progress(decoder.decode_stream(frames(), ids()), "utterances"):
-            write(ranked_line(waiting.popleft(), ranked, output_layout, seconds=frame_seconds))
-
-
-def checked_frames(path: str, decoder: CtcDecoder) -> Iterator[tuple[str, Array]]:
-    """The utterances of a file, checked here so that an error can name the file and the id."""
-    for name, frames in read_frames(path):
-        try:
-            log_probabilities(frames, decoder.alphabet, decoder.kind)
-        except InputError as error:
-            raise type(error).at(path, None, f"utterance {name}: {error}") from None
-        yield name, frames
+        for index, ranked in enumerate(progress(stream, "utterances")):
+            name = names.popleft()
+            if problem := problems.pop(index, None):
+                bad.report(InputError.at(input_path, None, f"utterance {name}: {problem}"))
+            decoded += problem is None
+            write(ranked_line(name, ranked, output_layout, seconds=frame_seconds))
+        if bad.count and not decoded:
+            raise InputError.at(input_path, None, "no utterance could be decoded")
+    bad.finish()

@@ -1,6 +1,6 @@
 """`rescorer rescore`."""
 
-from itertools import tee
+from itertools import chain, tee
 from typing import Any
 
 import click
@@ -9,7 +9,7 @@ from rescorer.cli import options, speech_options
 from rescorer.cli.terminal import BadRecords, progress
 from rescorer.errors import InputError
 from rescorer.files import display_name
-from rescorer.formats.nbest_files import read_entries
+from rescorer.formats.nbest_files import ListEntry, files_read, read_entries
 from rescorer.formats.nbest_output import ranked_line
 from rescorer.formats.output import refuse_overwriting, text_output
 from rescorer.rescoring.hypotheses import Hypothesis
@@ -44,24 +44,27 @@ def command(
     entries = read_entries(input_path, layout, words=words, acoustic_scale=acoustic_scale, encoding=encoding)
     first = next(entries, None)  # before any model loads
     # Only records survive in the output, so only their file may be replaced by it.
-    replaced = None if first and first.record and output_layout == "jsonl" else input_path
+    inputs = [] if first and first.record and output_layout == "jsonl" else files_read(input_path)
     models = (settings[name] for name in ("lm", "old_lm", "glossary", "weights"))
-    refuse_overwriting([replaced, words, recordings, *models], [output_path])
+    refuse_overwriting([*inputs, words, recordings, *models], [output_path])
     recording_of, bad = speech_options.recording_finder(recordings, encoding), BadRecords()
     ranker = Rescorer(**settings)
-    for_lists, for_recordings, for_output = tee((entry for part in ([first], entries) for entry in part if entry), 3)
+    for_lists, for_recordings, for_output = tee(chain([first] if first else [], entries), 3)
+    problems: dict[int, InputError] = {}
     stream = ranker.rescore_stream(
         ([] if isinstance(entry.content, str) else entry.content for entry in for_lists),
         (None if entry.problem else recording_of(entry.id) or entry.recording for entry in for_recordings),
+        on_error=problems.__setitem__,
     )
     with text_output(output_path, encoding, is_json=output_layout == "jsonl") as write:
-        for ranked, entry in progress(zip(stream, for_output, strict=True), "utterances"):
+        for index, (ranked, entry) in enumerate(progress(zip(stream, for_output, strict=True), "utterances")):
             if isinstance(entry.content, str):
                 try:
                     ranked = _filled(entry.content, ranker)
                 except InputError as error:
-                    line = entry.record.line if entry.record else int(entry.id)
-                    entry.problem = InputError.at(display_name(input_path), line, str(error))
+                    problems[index] = error
+            if index in problems:
+                entry.problem = _placed(problems.pop(index), entry, display_name(input_path))
             if entry.problem:
                 bad.report(entry.problem)
             if entry.problem and entry.record and output_layout == "jsonl":
@@ -71,8 +74,17 @@ def command(
     bad.finish()
 
 
+def _placed(error: InputError, entry: ListEntry, source: str) -> InputError:
+    if entry.record:
+        return entry.record.error(str(error))
+    if isinstance(entry.content, str):
+        return InputError.at(source, int(entry.id), str(error))
+    return InputError.at(source, None, f"utterance {entry.id}: {error}")
+
+
 def _filled(template: str, ranker: Rescorer) -> list[Hypothesis]:
     from rescorer.rescoring.templates import fill_template
 
+    speech_options.refuse_given(("glossary", "weights", "expand", "mbr", "old_lm", "old_lm_share"), "templates")
     models: dict[str, Any] = {"fast": ranker.neural is None, "lm": ranker.lm, "neural": ranker.neural}
     return fill_template(template, count=ranker.nbest or 5, threads=ranker.threads, **models)

@@ -1,8 +1,9 @@
 """The options that `rescore`, `decode` and `tune` share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import click
+from click.core import ParameterSource
 
 from rescorer.cli.options import Command
 from rescorer.ctc.frames import FRAME_KINDS
@@ -46,9 +47,10 @@ def lists(command: Command) -> Command:
 
 
 def frames(command: Command) -> Command:
-    """`labels`, `blank`, `beam` and `kind`."""
+    """`labels`, `language`, `blank`, `beam` and `kind`."""
     return _together(
-        click.option("--labels", metavar="FILE", help="The CTC labels: a JSON list, vocab.json or one a line."),
+        click.option("--labels", metavar="FILE", help="The CTC labels: vocab.json, tokens.txt and the like."),
+        click.option("--language", metavar="CODE", help="Which labels, where the file has several sets, as MMS's."),
         click.option("--blank", callback=_column_or_label, metavar="N", help="The blank's column or label."),
         click.option("--beam", type=click.IntRange(min=1), default=100, metavar="N", help="Prefixes kept (100)."),
         click.option("--kind", type=click.Choice(FRAME_KINDS), help="What the frames hold (default: by their look)."),
@@ -74,6 +76,14 @@ def results(command: Command) -> Command:
 recordings = click.option(
     "--recordings", metavar="FILE", help="Lines of `utterance recording`, as in Kaldi's segments; gives context."
 )
+
+
+def refuse_given(names: Collection[str], kind: str) -> None:
+    """Refuse those of these options that the user gave, since they would do nothing for this `kind` of input."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[0]} does not apply to {kind}.")
 
 
 def recording_finder(path: str | None, encoding: str) -> Callable[[str], str | None]:

@@ -8,15 +8,19 @@ import click
 from rescorer.cli import options, speech_options
 from rescorer.cli.terminal import notice
 from rescorer.errors import InputError
-from rescorer.files import STANDARD_STREAM, display_name, read_lines
+from rescorer.files import STANDARD_STREAM, display_name
+from rescorer.formats.frames import frame_files, read_frames
 from rescorer.formats.kinds import kind_by_name
-from rescorer.formats.nbest_files import ListEntry, UnknownLayoutError, read_entries
+from rescorer.formats.nbest_files import ListEntry, UnknownLayoutError, files_read, read_entries
 from rescorer.formats.output import refuse_overwriting
 from rescorer.formats.records import json_line
-from rescorer.formats.utterances import matched, read_utterances
+from rescorer.formats.references import references_for, texts_and_references
 from rescorer.weights import Weights
 
 _MODELS = ("fast", "glossary", "lm", "neural", "weights", "threads")
+_LIST_OPTIONS = ("expand", "old_lm", "old_lm_share")
+_LIST_READING = ("words", "acoustic_scale")
+_FRAME_OPTIONS = ("blank", "beam", "kind")
 _SYSTEMS = {"first_pass": "first pass", "oracle": "oracle", "tuned": "tuned"}
 
 
@@ -38,7 +42,8 @@ def command(input_path: str, output_path: str, references: str | None, as_json: 
     lines. Give the options that you will use afterwards. Prints word error rates, also for a part that was not fitted.
     """
     others = (settings[name] for name in ("lm", "old_lm", "glossary", "labels", "words", "recordings"))
-    refuse_overwriting([input_path, references, *others], [output_path])
+    inputs = frame_files(input_path) if settings["labels"] else files_read(input_path)
+    refuse_overwriting([*inputs, references, *others], [output_path])
     if settings["labels"]:
         weights = _tune_decoder(input_path, references, settings)
     elif (entries := _entries(input_path, settings)) is not None and not _are_texts(entries):
@@ -56,7 +61,7 @@ def _entries(path: str, settings: Mapping[str, Any]) -> list[ListEntry] | None:
     """None for a table or plain text, which can only be texts to correct."""
     if settings["layout"] is None and kind_by_name(path) in ("csv", "tsv"):
         return None
-    given = {name: settings[name] for name in ("words", "acoustic_scale", "encoding")}
+    given = {name: settings[name] for name in (*_LIST_READING, "encoding")}
     try:
         return list(read_entries(path, settings["layout"], **given))
     except UnknownLayoutError:
@@ -71,13 +76,19 @@ def _are_texts(entries: Sequence[ListEntry]) -> bool:
 
 
 def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]) -> Weights:
-    from rescorer.cli.decode import checked_frames
     from rescorer.ctc.decoder import CtcDecoder
-    from rescorer.formats.frames import read_labels
+    from rescorer.ctc.frames import log_probabilities
+    from rescorer.ctc.labels import read_labels
 
-    labels = read_labels(settings["labels"], settings["encoding"])
-    decoder = CtcDecoder(labels, **{name: settings[name] for name in (*_MODELS, "blank", "beam", "kind")})
-    utterances = list(checked_frames(path, decoder))
+    speech_options.refuse_given(("source", "layout", *_LIST_OPTIONS, *_LIST_READING), "CTC output")
+    labels = read_labels(settings["labels"], settings["encoding"], settings["language"])
+    decoder = CtcDecoder(labels, **{name: settings[name] for name in (*_MODELS, *_FRAME_OPTIONS)})
+    utterances = list(read_frames(path))
+    for name, frames in utterances:  # checked here so that an error can name the file and the id
+        try:
+            log_probabilities(frames, decoder.alphabet, decoder.kind)
+        except InputError as error:
+            raise type(error).at(path, None, f"utterance {name}: {error}") from None
     names = [name for name, _ in utterances]
     recordings = map(speech_options.recording_finder(settings["recordings"], settings["encoding"]), names)
     texts = _references(names, path, references, settings["encoding"])
@@ -87,6 +98,7 @@ def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]
 def _tune_rescorer(entries: list[ListEntry], path: str, references: str | None, settings: Mapping[str, Any]) -> Weights:
     from rescorer.rescoring.rescorer import Rescorer
 
+    speech_options.refuse_given(("source", "language", *_FRAME_OPTIONS), "N-best lists and lattices")
     for entry in entries:
         if entry.problem or isinstance(entry.content, str):
             raise entry.problem or InputError.at(display_name(path), None, "templates have no weights to tune")
@@ -95,7 +107,7 @@ def _tune_rescorer(entries: list[ListEntry], path: str, references: str | None, 
     else:
         texts = _references([entry.id for entry in entries], path, references, settings["encoding"])
     recording_of = speech_options.recording_finder(settings["recordings"], settings["encoding"])
-    ranker = Rescorer(**{name: settings[name] for name in (*_MODELS, "expand", "old_lm", "old_lm_share")})
+    ranker = Rescorer(**{name: settings[name] for name in (*_MODELS, *_LIST_OPTIONS)})
     recordings = [recording_of(entry.id) or entry.recording for entry in entries]
     return ranker.tune([entry.content for entry in entries], texts, recordings)
 
@@ -105,6 +117,7 @@ def _tune_corrector(
 ) -> Weights:
     from rescorer.correction.corrector import Corrector
 
+    speech_options.refuse_given(("recordings", "language", *_LIST_OPTIONS, *_LIST_READING, *_FRAME_OPTIONS), "texts")
     encoding = settings["encoding"]
     if entries is not None:
         if not (records := [entry.record for entry in entries if entry.record]):
@@ -117,40 +130,14 @@ def _tune_corrector(
     else:
         if references is None and kind_by_name(path) is None:
             raise click.UsageError("Give the right texts with --references.")
-        given = read_utterances(path, is_reference=False, encoding=encoding, field="text")
-        wanted = read_utterances(
-            references or path, is_reference=True, encoding=encoding, field=None if references else "reference"
-        )
-        rows = [[str(utterance.text).rstrip("\r\n") for utterance in row] for row in matched(wanted, [given])]
-        right, texts = [row[0] for row in rows], [row[1] for row in rows]
+        texts, right = texts_and_references(path, references, encoding)
     return Corrector(**{name: settings[name] for name in (*_MODELS, "source")}).tune(texts, right)
 
 
 def _references(names: Sequence[str], path: str, references: str | None, encoding: str) -> list[str]:
-    """Matched by id, or by position if the file has no ids. References to other utterances are left out."""
     if references is None:
         raise click.UsageError("Give the right texts with --references.")
-    keys = {words[0] for line in read_lines(references, encoding) if (words := line.split(maxsplit=1))}
-    is_keyed = keys.issuperset(names) and not all(map(str.isdecimal, names))
-    file = read_utterances(references, is_reference=True, encoding=encoding, layout="kaldi" if is_keyed else None)
-    as_key = str.casefold if file.ignores_id_case else str
-    texts: dict[str, str] = {}
-    for line, utterance in file.entries:
-        if as_key(utterance.id) in texts:
-            raise InputError.at(references, line, f"the id {utterance.id!r} occurs twice")
-        text = utterance.text
-        texts[as_key(utterance.id)] = text if isinstance(text, str) else " ".join(slot[0] for slot in text)
-    if not file.has_ids:
-        lines = list(texts.values())
-        if len(lines) < len(names) or any(map(str.strip, lines[len(names) :])):
-            raise InputError.at(
-                references, None, f"{len(lines):,} references, but {path} has {len(names):,} utterances"
-            )
-        return lines[: len(names)]
-    for name in names:
-        if as_key(name) not in texts:
-            raise InputError.at(references, None, f"there is no reference for {name!r} of {display_name(path)}")
-    return [texts[as_key(name)] for name in names]
+    return references_for(names, display_name(path), references, encoding)
 
 
 def _table(report: Mapping[str, Any]) -> str:

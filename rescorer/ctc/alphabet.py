@@ -1,49 +1,63 @@
 """A CTC model's labels: which is the blank, and what text each of the others writes."""
 
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
 from rescorer.errors import InputError, LimitError
+from rescorer.kernels import Array
 
 MAX_LABELS = 1_000_000
 
 _BLANK_NAMES = frozenset(["", "<pad>", "[pad]", "<blank>", "[blank]", "<blk>", "<ctc>", "<ctc_blank>", "<b>", "<eps>"])
 _FIRST_COLUMN_BLANKS = ("-", "_")  # torchaudio and DeepSpeech
-_SPACE_NAMES = frozenset(["<space>", "<sp>", "[space]"])
+_SPACE_NAMES = frozenset(["<space>", "<sp>", "[space]", "</w>", "▁⁇▁"])
 _SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]{2,}\]|⁇|#\d+")
+_DISAMBIGUATION = re.compile(r"#\d+")  # Kaldi and icefall list these after the labels, but models do not predict them
+_ADDED_BY_TRANSFORMERS = ("<s>", "</s>")  # the other way round: a fine-tuned model has columns that vocab.json lacks
+_BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+# A byte-level vocabulary shows the printable bytes of Latin-1 as they are, and the others in order from U+0100.
+_HIDDEN_BYTES = [byte for byte in range(256) if not chr(byte).isprintable() or chr(byte) == " "]
+_BYTE_OF_CHARACTER = {chr(byte): byte for byte in range(256) if byte not in _HIDDEN_BYTES}
+_BYTE_OF_CHARACTER |= {chr(0x100 + place): byte for place, byte in enumerate(_HIDDEN_BYTES)}
 
 
 @dataclass(frozen=True)
 class Alphabet:
-    """`pieces[column]` is the text that a label writes, with a space wherever it begins or ends a word."""
+    """`pieces[column]` is the UTF-8 that a label writes, with a space wherever it begins or ends a word.
 
-    pieces: tuple[str, ...]
+    A piece may hold only part of a character.
+    """
+
+    pieces: tuple[bytes, ...]
     blank: int
     label_count: int
+    other_width: int  # that the frames may have, as some toolkits' label files do not match the columns
 
     @classmethod
-    def from_labels(cls, labels: Iterable[str] | Mapping[str, int], blank: int | str | None = None) -> "Alphabet":
-        """Labels in column order, or a mapping from label to column. A blank not among them is one more column."""
-        if isinstance(labels, Mapping):
-            if sorted(labels.values()) != list(range(len(labels))):
-                raise InputError(f"the {len(labels)} labels must be numbered 0 to {len(labels) - 1}")
-            labels = sorted(labels, key=labels.__getitem__)
-        names = list(labels)
-        if not names or not all(isinstance(name, str) for name in names):
-            raise InputError("labels must be a list of strings, one for each column of the frames")
+    def from_labels(cls, names: list[str], blank: int | str | None = None) -> "Alphabet":
+        """Labels in column order. A blank not among them is one more column."""
         if len(names) > MAX_LABELS:
             raise LimitError(f"there are {len(names):,} labels; the limit is {MAX_LABELS:,}")
         column = _blank_column(names, blank)
         pieces = _pieces([name for place, name in enumerate(names) if place != column])
-        return cls((*pieces[:column], "", *pieces[column:]), column, len(names))
+        pieces.insert(column, b"")
+        width = len(pieces)
+        while width > column + 1 and _DISAMBIGUATION.fullmatch(names[width - 1]):
+            width -= 1
+        if width == len(names) and set(_ADDED_BY_TRANSFORMERS).isdisjoint(names):
+            width += len(_ADDED_BY_TRANSFORMERS)
+        return cls(tuple(pieces), column, len(names), width)
 
-    def check_width(self, width: int) -> None:
-        if width == len(self.pieces):
-            return
+    def labelled(self, frames: Array) -> Array:
+        """The columns that have labels. One without may be left out only if it is never the best."""
+        width, known = frames.shape[1], len(self.pieces)
+        if width == known:
+            return frames
+        if width == self.other_width and frames.argmax(axis=1).max(initial=0) < known:
+            return frames[:, :known]
         problem = f"the frames have {width} columns, but there are {self.label_count} labels"
-        if self.label_count < len(self.pieces):
+        if self.label_count < known:
             problem += " and a blank after them; if one of the labels is the blank, name it with `blank`"
         elif width == self.label_count + 1:
             problem += f"; if the last column is the blank, give `blank` as {self.label_count}"
@@ -66,22 +80,36 @@ def _blank_column(names: list[str], blank: int | str | None) -> int:
     return found[0] if found else 0 if names[0] in _FIRST_COLUMN_BLANKS else len(names)
 
 
-def _pieces(names: list[str]) -> list[str]:
+def _pieces(names: list[str]) -> list[bytes]:
     written = [name for name in names if name.strip() and not _SPECIAL.fullmatch(name)]
     mark = next((mark for mark in "▁Ġ" if any(mark in name and name != mark for name in written)), None)
+    is_byte_level = mark == "Ġ" and _BYTE_OF_CHARACTER.keys() >= set("".join(written))
     continues = not mark and any(name.startswith("##") and name.strip("#") for name in written)
     goes_on = not mark and any(name.endswith("@@") and name.strip("@") for name in written)
-    delimiter = mark or next((name for name in ("|", "▁", " ", "_") if name in names), " ")
+    delimiter = mark or next((name for name in ("|", "▁", " ") if name in names), None)
+    if delimiter is None:
+        has_other_mark = any(name.lower() in _SPACE_NAMES or name.endswith("</w>") for name in names)
+        delimiter = " " if has_other_mark else "_"
 
-    def piece(name: str) -> str:
-        if name.isspace() or name.lower() in _SPACE_NAMES or name == "</w>":
-            return " "
+    def piece(name: str) -> bytes:
+        if byte := _BYTE_PIECE.fullmatch(name):
+            return bytes.fromhex(byte[1])
+        if name.isspace() or name.lower() in _SPACE_NAMES:
+            return b" "
         if not name or _SPECIAL.fullmatch(name):
-            return ""
+            return b""
+        if is_byte_level:
+            return bytes(map(_BYTE_OF_CHARACTER.__getitem__, name))
         if continues:
-            return name[2:] if name.startswith("##") else f" {name}"
-        if goes_on:
-            return name[:-2] if name.endswith("@@") else f"{name} "
-        return re.sub(r"\s", " ", name.replace("</w>", " ").replace(delimiter, " "))
+            text = name[2:] if name.startswith("##") else f" {name}"
+        elif goes_on:
+            text = name[:-2] if name.endswith("@@") else f"{name} "
+        else:
+            text = name.replace("</w>", " ").replace(delimiter, " ")
+        return text.encode(errors="replace")
 
-    return [piece(name) for name in names]
+    return [_with_plain_spaces(piece(name)) for name in names]
+
+
+def _with_plain_spaces(piece: bytes) -> bytes:
+    return re.sub(r"\s", " ", piece.decode(errors="surrogateescape")).encode(errors="surrogateescape")

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from rescorer.ctc.alphabet import Alphabet
 from rescorer.ctc.backtrace import best_readings
 from rescorer.ctc.frames import FRAME_KINDS, FrameKind, log_probabilities
+from rescorer.ctc.labels import LabelsOption, labels_for
 from rescorer.ctc.lm_tables import language_of, pieces_of, word_lexicon
 from rescorer.ctc.prefixes import Fusion, Language
-from rescorer.ctc.search import Pieces, Pruning, search
+from rescorer.ctc.search import Guide, Pieces, Pruning, search
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption
@@ -37,14 +38,15 @@ FAST_READINGS, READINGS = 10, 60  # the neural pass and tuning need more texts t
 class CtcDecoder(RankingOptions):
     """Beam search with the n-gram model, then the neural pass over the best texts. Safe to share between threads.
 
-    `labels` name the columns, as characters or subwords. `blank` is the blank's column or label; by default it is the
-    one named like `<pad>` or `<blank>`, or else a column after the last label. `kind` says whether frames are
-    "logits", "log_probs" or "probs", which is otherwise worked out. Each result has up to `nbest` hypotheses.
+    `labels` name the columns, as characters, subwords or bytes, or are the path of their file. `blank` is the blank's
+    column or label; by default it is the one named like `<pad>` or `<blank>`, or else a column after the last label.
+    `kind` says whether frames are "logits", "log_probs" or "probs", which is otherwise worked out. Each result has up
+    to `nbest` hypotheses.
     """
 
     def __init__(
         self,
-        labels: Iterable[str] | Mapping[str, int],
+        labels: LabelsOption,
         blank: int | str | None = None,
         beam: int = 100,
         fast: bool = False,
@@ -62,7 +64,7 @@ class CtcDecoder(RankingOptions):
             raise (InputError if beam < 1 else LimitError)(f"beam and nbest must be between 1 and {MAX_BEAM:,}")
         if kind not in (None, *FRAME_KINDS):
             raise InputError(f"kind must be one of {', '.join(FRAME_KINDS)}, not {kind!r}")
-        self.alphabet, self.beam, self.kind = Alphabet.from_labels(labels, blank), int(beam), kind
+        self.alphabet, self.beam, self.kind = Alphabet.from_labels(labels_for(labels), blank), int(beam), kind
         if tuned := weights_for(weights, "ctc"):
             check_names(tuned)
         super().__init__(
@@ -146,9 +148,9 @@ class CtcDecoder(RankingOptions):
         found: dict[str, tuple[float, Array]] = {}
         for language, fusion in searches:
             pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0))
-            ends, trail = search(frames, self._pieces, language, fusion, pruning)
+            ends, trail = search(frames, Guide(self._pieces, language, fusion, pruning))
             text, acoustic, first_word, times = best_readings(ends, trail, frames, self._pieces, count, pruning.margin)
-            texts = text.tobytes().decode().split("\n")
+            texts = text.tobytes().decode(errors="replace").split("\n")
             for reading, score, first in zip(texts, acoustic.tolist(), first_word.tolist(), strict=False):
                 found.setdefault(reading, (score, times[first : first + reading.count(" ") + 1]))
         scores, spans = zip(*found.values(), strict=True)

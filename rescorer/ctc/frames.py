@@ -26,7 +26,6 @@ def log_probabilities(frames: Any, alphabet: Alphabet, kind: FrameKind | None = 
     matrix = _as_matrix(frames)
     if not len(matrix):
         return np.zeros((0, len(alphabet.pieces)), np.float32)
-    alphabet.check_width(matrix.shape[1])
     if len(matrix) > MAX_FRAMES:
         raise LimitError(f"there are {len(matrix):,} frames; the limit is {MAX_FRAMES:,} for one utterance")
     if matrix[-1, 0] in (_PADDING, 0):
@@ -38,7 +37,7 @@ def log_probabilities(frames: Any, alphabet: Alphabet, kind: FrameKind | None = 
     if kind == "probs" or (kind is None and lowest >= 0 and abs(matrix.sum(axis=1) - 1).max(initial=0) < 0.05):
         with np.errstate(divide="ignore"):
             matrix = np.log(matrix)
-    logs = np.array(matrix, order="C")
+    logs = np.array(alphabet.labelled(matrix), order="C")
     if (frame := _normalise(logs)) >= 0:
         raise InputError(f"frame {frame} holds {'NaN' if np.isnan(matrix[frame]).any() else 'no finite best score'}")
     return logs

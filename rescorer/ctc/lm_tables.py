@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rescorer.ctc.alphabet import Alphabet
-from rescorer.ctc.prefixes import SPACE, Fusion, Language
+from rescorer.ctc.prefixes import OTHER_LETTER, RAW_BYTE, SPACE, Fusion, Language
 from rescorer.ctc.search import Pieces
 from rescorer.errors import ModelError, RescorerWarning
 from rescorer.kernels import Array, kernel
@@ -17,7 +17,8 @@ from rescorer.rescoring.features import IS_A_WORD, TextFeatures
 from rescorer.rescoring.hotwords import Hotwords
 from rescorer.text.trie import Trie, build_trie, pack
 
-_OTHER_LETTER = 1  # the code of a letter or digit that the lexicon lacks
+_STRAY_BYTES = range(0xDC80, 0xDD00)  # as "surrogateescape" decodes them
+_CURRENCY_SIGNS_END = 0x20D0
 _LEAST_SPELLABLE = 0.5
 _PLAIN = re.compile("[a-z' ]*")
 
@@ -39,23 +40,32 @@ def letter_codes(text: str, lexicon: Lexicon) -> bytes:
     if _PLAIN.fullmatch(text):
         return text.encode()
     return bytes(
-        code or (_OTHER_LETTER if unicodedata.category(character)[0] in "LNM" else SPACE)
+        code or (OTHER_LETTER if unicodedata.category(character)[0] in "LNM" else SPACE)
         for character, code in zip(text, lexicon.encode(text), strict=True)
     )
 
 
+def _piece_codes(piece: bytes, lexicon: Lexicon) -> list[int]:
+    text = piece.decode(errors="surrogateescape")
+    return [
+        RAW_BYTE + ord(character) % RAW_BYTE if ord(character) in _STRAY_BYTES else code
+        for character, code in zip(text, letter_codes(text, lexicon), strict=True)
+    ]
+
+
 def pieces_of(alphabet: Alphabet, lexicon: Lexicon) -> Pieces:
-    read = [letter_codes(piece, lexicon) for piece in alphabet.pieces]
-    written = [piece.encode(errors="replace") for piece in alphabet.pieces]
-    breaks = np.array([SPACE in codes for codes in read])
-    letters = b"".join(read).replace(b" ", b"")
-    if letters.count(_OTHER_LETTER) > _LEAST_SPELLABLE * len(letters) + 10:
+    read = [_piece_codes(piece, lexicon) for piece in alphabet.pieces]
+    letters = [code for codes in read for code in codes if code != SPACE and code < RAW_BYTE]
+    if letters.count(OTHER_LETTER) > _LEAST_SPELLABLE * len(letters) + 10:
         message = (
-            f"{letters.count(_OTHER_LETTER) / len(letters):.0%} of the labels' letters are in no word of the n-gram "
+            f"{letters.count(OTHER_LETTER) / len(letters):.0%} of the labels' letters are in no word of the n-gram "
             "model, so most words will be unknown; give a model of their language with `lm`"
         )
         warnings.warn(message, RescorerWarning, stacklevel=3)
-    return Pieces(*pack(written), *pack(read), breaks, alphabet.blank)
+    written, written_at = pack(alphabet.pieces)
+    flat = np.array([code for codes in read for code in codes], np.uint16)
+    read_at, breaks = np.cumsum([0, *map(len, read)]), np.array([SPACE in codes for codes in read])
+    return Pieces(written, written_at, flat, read_at, breaks, alphabet.blank)
 
 
 def language_of(
@@ -88,12 +98,18 @@ def language_of(
         _highest_below(lexicon.tables.trie, estimates),
         lexicon.spelling.tables,
         letter_ids,
+        _codes_by_code_point(lexicon),
         term_trie,
         np.append(bonuses, 0.0)[term_trie.values],
         _highest_below(term_trie, term_scores),
     )
     states = model.start_state, model.end_id, lexicon.spelling.start_state
     return language, Fusion(ngram, word, unknown, nonword, spelling, features.unknown_logprob, *states)
+
+
+def _codes_by_code_point(lexicon: Lexicon) -> Array:
+    """`letter_codes` up to the end of the currency signs. Nearly all that follows is letters of other scripts."""
+    return np.frombuffer(letter_codes("".join(map(chr, range(_CURRENCY_SIGNS_END))), lexicon), np.uint8)
 
 
 @kernel

@@ -14,11 +14,15 @@ from rescorer.lm.lookup import NgramTables, advance
 from rescorer.text.trie import ABSENT, ROOT, Trie, child
 
 SPACE, APOSTROPHE = 32, 39
+OTHER_LETTER = 1  # the code of a letter or digit that the lexicon lacks
+RAW_BYTE = 256  # added to a byte that is only part of a character
 SPACE_SKIPPED, GLUED = 1, 2
 # A clear space may be skipped to make a known word ("any one"), but not to make one unknown word out of two.
 GLUING_COST = 30.0
 # An apostrophe on its own is no word to the models, which would make it a free stand-in for any doubtful one.
 _ONLY_QUOTES, _LONE_QUOTE_COST = 2, 12.0
+_BROKEN_CHARACTER_COST = 30.0
+_CONTINUATION_BITS, _LEADS_TWO, _LEADS_THREE, _LEADS_FOUR = 6, 0xC0, 0xE0, 0xF0  # of UTF-8
 
 PREFIX = np.dtype(
     [
@@ -27,7 +31,10 @@ PREFIX = np.dtype(
         ("ahead", "f8"),  # the estimate for its unfinished word
         ("boost", "f8"),  # the part of `ahead` that it owes to an unfinished glossary term
         ("before_phrase", "f8"),  # `language` where that term began
-        ("penalty", "f8"),  # what it has paid for gluing and lone quotes; this counts as acoustic in the end
+        (
+            "penalty",
+            "f8",
+        ),  # what it has paid for gluing, lone quotes and stray bytes; this counts as acoustic in the end
         ("spelling", "f8"),  # the log probability of the unfinished word's letters
         ("largest", "f8"),  # the largest share of this frame's probability, whose trail it keeps
         ("text", "i8"),  # a hash of all that it has written
@@ -36,6 +43,7 @@ PREFIX = np.dtype(
         *[(name, "i4") for name in ("node", "word")],  # in the word trie, and the lexicon word if it ended here
         *[(name, "i4") for name in ("phrase", "fresh")],  # in the term trie, from an earlier word and from this one
         *[(name, "i4") for name in ("last", "trail", "is_new", "glue")],
+        *[(name, "i4") for name in ("character", "bytes_due")],  # of a character that is written byte by byte
     ]
 )
 
@@ -48,6 +56,7 @@ class Language(NamedTuple):
     best_below: Array  # float32 by node: the highest weighted score, out of context, that it leads to
     letters: NgramTables
     letter_ids: Array  # int32 by byte; a space gives the end of a word
+    codes: Array  # uint8 by code point: its letter code, OTHER_LETTER or SPACE
     term_trie: Trie
     term_bonus: Array  # float64 by node: earned if a word ends here
     best_term_below: Array  # float32 by node: the highest weighted score of a whole term that it leads to
@@ -86,7 +95,7 @@ def begin_word(prefix: Any, fusion: Fusion) -> None:
 def most_ahead(prefix: Any, byte: int, language: Language, fusion: Fusion) -> float:
     """A quick upper bound on `ahead` after one more letter."""
     in_term = _follow(language, prefix["phrase"], byte) != ABSENT or _follow(language, prefix["fresh"], byte) != ABSENT
-    if in_term or byte == APOSTROPHE:
+    if in_term or byte == APOSTROPHE or byte >= RAW_BYTE:
         return np.inf
     node = ABSENT if prefix["node"] == ABSENT else child(language.word_trie, prefix["node"], byte)
     ahead: float = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
@@ -94,7 +103,50 @@ def most_ahead(prefix: Any, byte: int, language: Language, fusion: Fusion) -> fl
 
 
 @step
-def add_byte(prefix: Any, byte: int, language: Language, fusion: Fusion) -> None:
+def _pay(prefix: Any, cost: float) -> None:
+    prefix["language"] -= cost
+    prefix["penalty"] += cost
+
+
+@step
+def _drop_broken_character(prefix: Any) -> None:
+    if prefix["bytes_due"]:
+        prefix["bytes_due"] = prefix["character"] = 0
+        _pay(prefix, _BROKEN_CHARACTER_COST)
+
+
+@step
+def _add_raw_byte(prefix: Any, byte: int, language: Language) -> int:
+    """Decode UTF-8. Returns the code of the character that this byte completes, or 0."""
+    if byte >= _LEADS_TWO:
+        _drop_broken_character(prefix)
+        prefix["bytes_due"] = 1 + (byte >= _LEADS_THREE) + (byte >= _LEADS_FOUR)
+        prefix["character"] = byte & ((1 << (_CONTINUATION_BITS - prefix["bytes_due"])) - 1)
+        return 0
+    if not prefix["bytes_due"]:
+        _pay(prefix, _BROKEN_CHARACTER_COST)
+        return 0
+    prefix["character"] = prefix["character"] << _CONTINUATION_BITS | byte & ((1 << _CONTINUATION_BITS) - 1)
+    prefix["bytes_due"] -= 1
+    if prefix["bytes_due"]:
+        return 0
+    character, prefix["character"] = prefix["character"], 0
+    return language.codes[character] if character < len(language.codes) else OTHER_LETTER
+
+
+@step
+def add_code(prefix: Any, code: int, language: Language, fusion: Fusion) -> None:
+    """Add a letter code, a space or a RAW_BYTE."""
+    if code >= RAW_BYTE:
+        code = _add_raw_byte(prefix, code - RAW_BYTE, language)
+    else:
+        _drop_broken_character(prefix)
+    if code:
+        _add_letter(prefix, code, language, fusion)
+
+
+@step
+def _add_letter(prefix: Any, byte: int, language: Language, fusion: Fusion) -> None:
     if byte == SPACE:
         end_word(prefix, language, fusion)
         return
@@ -136,8 +188,7 @@ def _look_ahead(prefix: Any, plain: float, language: Language) -> None:
 def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
     if prefix["letters"] == _ONLY_QUOTES:
         prefix["letters"] = 0
-        prefix["language"] -= _LONE_QUOTE_COST
-        prefix["penalty"] += _LONE_QUOTE_COST
+        _pay(prefix, _LONE_QUOTE_COST)
     if prefix["letters"] == 0:
         return
     word = prefix["word"]
@@ -160,8 +211,7 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
         )
         score += fusion.unknown + fusion.spelling * spelling - fusion.ngram * fusion.unknown_logprob
         if word == ABSENT and prefix["glue"] == GLUED and bonus == 0.0 and phrase == ABSENT:
-            score -= GLUING_COST
-            prefix["penalty"] += GLUING_COST
+            _pay(prefix, GLUING_COST)
     prefix["language"] += score
     begin_word(prefix, fusion)
     prefix["phrase"] = phrase
@@ -170,6 +220,7 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
 
 @step
 def end_sentence(prefix: Any, language: Language, fusion: Fusion) -> None:
+    _drop_broken_character(prefix)
     end_word(prefix, language, fusion)
     prefix["language"] += fusion.ngram * advance(language.words, prefix["history"], fusion.end_id)[0]
     prefix["ahead"] = 0.0

@@ -14,7 +14,7 @@ from rescorer.ctc.prefixes import (
     SPACE_SKIPPED,
     Fusion,
     Language,
-    add_byte,
+    add_code,
     begin_word,
     end_sentence,
     mix,
@@ -50,40 +50,64 @@ class Pruning(NamedTuple):
     margin: float  # prefixes further below the best are dropped, and labels further below a frame's best
 
 
+class Guide(NamedTuple):
+    """All that a search is given but the frames."""
+
+    pieces: Pieces
+    language: Language
+    fusion: Fusion
+    pruning: Pruning
+
+
+class _Frame(NamedTuple):
+    logprobs: Array  # float32 by label
+    labels: Array  # int32: its first `tried` are those worth trying, likeliest first and without the blank
+    tried: int
+    top: int  # the best label, which may be the blank
+
+
+class _Scratch(NamedTuple):
+    """Every entry is written before it is read."""
+
+    beam: Array  # PREFIX
+    grown: Array  # PREFIX: the beam's prefixes, and those that one more frame makes of them
+    slots: Array  # int32: a hash table of places in `grown`
+
+
 @kernel
-def search(frames: Array, pieces: Pieces, language: Language, fusion: Fusion, pruning: Pruning) -> tuple[Array, Array]:
+def search(frames: Array, guide: Guide) -> tuple[Array, Array]:
     """The prefixes that reach the end of the frames, and the steps that their trails refer to."""
-    beam = np.empty(pruning.beam, PREFIX)
-    grown = np.empty(pruning.beam * (MOST_LABELS + 1), PREFIX)
-    slots, labels = np.empty(4 * len(grown), np.int32), np.empty(MOST_LABELS, np.int32)
-    trail = np.empty(4096 + 2 * len(grown), STEP)
+    blank, margin = guide.pieces.blank, guide.pruning.margin
+    beam = np.zeros(guide.pruning.beam, PREFIX)
+    grown = np.empty(len(beam) * (MOST_LABELS + 1), PREFIX)
+    scratch = _Scratch(beam, grown, np.empty(4 * len(grown), np.int32))
+    labels, trail = np.empty(MOST_LABELS, np.int32), np.empty(4096 + 2 * len(grown), STEP)
     first = beam[0]
-    begin_word(first, fusion)
-    first["blank"] = first["acoustic"] = first["language"] = first["penalty"] = first["before_phrase"] = 0.0
-    first["label"], first["history"], first["text"] = -np.inf, fusion.history, 0
-    first["phrase"], first["last"], first["trail"] = ABSENT, pieces.blank, NO_STEP
+    begin_word(first, guide.fusion)
+    first["label"], first["history"] = -np.inf, guide.fusion.history
+    first["phrase"], first["last"], first["trail"] = ABSENT, blank, NO_STEP
     count, steps = 1, 0
-    for frame in range(len(frames)):
+    for number in range(len(frames)):
         if steps + 2 * len(grown) > len(trail):
             longer = np.empty(2 * len(trail), STEP)
             for index in range(steps):
                 longer[index] = trail[index]
             trail = longer
-        row = frames[frame]
-        tried, top = _likely_labels(row, pieces.blank, pruning.margin, labels)
+        row = frames[number]
+        tried, top = _likely_labels(row, blank, margin, labels)
         if tried == 0:
             for index in range(count):
                 prefix = beam[index]
-                prefix["acoustic"] = prefix["blank"] = prefix["acoustic"] + row[pieces.blank]
+                prefix["acoustic"] = prefix["blank"] = prefix["acoustic"] + row[blank]
                 prefix["label"] = -np.inf
             continue
-        size = _grow(row, top, labels, tried, beam, count, grown, slots, pieces, language, fusion, pruning.margin)
-        size, steps = _keep_near_best(grown, size, pruning.margin, trail, steps, frame)
+        size = _grow(_Frame(row, labels, tried, top), scratch, count, guide)
+        size, steps = _keep_near_best(grown, size, margin, trail, steps, number)
         if row[top] > _CLEAR and size > 1:
-            size, steps = _recombine(grown, size, slots, trail, steps)
+            size, steps = _recombine(grown, size, scratch.slots, trail, steps)
         count = _keep_best(grown, size, beam)
     for index in range(count):
-        end_sentence(beam[index], language, fusion)
+        end_sentence(beam[index], guide.language, guide.fusion)
     return beam[:count], trail[:steps]
 
 
@@ -145,23 +169,12 @@ def _slot_of(grown: Array, slots: Array, mask: int, text: int, last: int) -> int
 
 
 @step
-def _grow(
-    row: Array,
-    top: int,
-    labels: Array,
-    tried: int,
-    beam: Array,
-    count: int,
-    grown: Array,
-    slots: Array,
-    pieces: Pieces,
-    language: Language,
-    fusion: Fusion,
-    margin: float,
-) -> int:
+def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
     """Fill `grown` with each prefix as it is and with each label added, summing the ways to the same prefix."""
+    row, labels, tried, top = frame
+    beam, grown, slots = scratch
+    pieces, language, fusion, pruning = guide
     mask, best = _clear_slots(slots, count * (tried + 1)), -np.inf
-    clear_space = row[top] > _CLEAR and pieces.breaks[top]
     for index in range(count):
         grown[index] = beam[index]
         prefix = grown[index]
@@ -181,7 +194,7 @@ def _grow(
         for index in range(count):
             source = beam[index]
             share = (source["blank"] if source["last"] == label else source["acoustic"]) + row[label]
-            needed = best - margin - share - source["language"]
+            needed = best - pruning.margin - share - source["language"]
             if not source["ahead"] + gain > needed:
                 continue
             if letter and most_ahead(source, letter, language, fusion) < needed:
@@ -194,7 +207,7 @@ def _grow(
                 prefix["text"], prefix["last"] = text, label
                 prefix["blank"] = prefix["label"] = prefix["largest"] = -np.inf
                 for byte in range(pieces.read_at[label], pieces.read_at[label + 1]):
-                    add_byte(prefix, pieces.read[byte], language, fusion)
+                    add_code(prefix, pieces.read[byte], language, fusion)
                 size += 1
             prefix = grown[slots[slot]]
             prefix["label"] = log_add(prefix["label"], share)
@@ -202,7 +215,7 @@ def _grow(
                 prefix["largest"] = prefix["acoustic"] = share
                 prefix["trail"], prefix["is_new"] = source["trail"], 1
                 best = max(best, _bar_of(prefix))
-    if clear_space:
+    if row[top] > _CLEAR and pieces.breaks[top]:  # a clear space
         for index in range(size):
             prefix = grown[index]
             took_it = pieces.breaks[prefix["last"]] and prefix["label"] > prefix["blank"]
@@ -263,6 +276,7 @@ def _same_future(one: Any, other: Any) -> bool:
         and one["last"] == other["last"]
         and one["phrase"] == other["phrase"]
         and one["glue"] == other["glue"]
+        and one["character"] == other["character"]
     )
 
 

@@ -1,5 +1,6 @@
 """N-best lists as Moses, Kaldi and ESPnet write them. Each reader yields an utterance's id and its hypotheses."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -14,8 +15,11 @@ from rescorer.weights import as_score
 
 NbestLists: TypeAlias = Iterator[tuple[str, list[dict[str, Any]]]]
 
+COST_FILES = ("ac_cost", "lm_cost")
 KALDI_KEY = re.compile(r"(\S+)-(\d{1,9})")
 _SEGMENT_MARK = re.compile(r"\|\d+-\d+\|")
+_MOSES_ESCAPE = re.compile(r"&(amp|lt|gt|apos|quot|#124|#91|#93);")
+_MOSES_CLITIC = re.compile(r"(?<=\w) (?=&apos;(s|t|d|m|re|ve|ll)\b)", re.IGNORECASE)  # as in "don &apos;t"
 _TENSOR = re.compile(r"tensor\(([^,)]*).*\)")
 
 
@@ -50,6 +54,7 @@ def _moses_entry(line: str, source: str, number: int) -> tuple[str, int, dict[st
             for place, value in enumerate(values, 1)
         }
         text = " ".join(word for word in parts[1].split() if not _SEGMENT_MARK.fullmatch(word))
+        text = _MOSES_ESCAPE.sub(lambda escape: html.unescape(escape[0]), _MOSES_CLITIC.sub("", text))
         return parts[0], number, {"text": text, "score": as_score(parts[3], "the total"), "features": features}
     except InputError as error:
         raise InputError.at(source, number, str(error)) from None
@@ -64,7 +69,7 @@ def parse_kaldi_nbest(
 ) -> NbestLists:
     """Lines of `utterance-rank words`, as from `nbest-to-linear`, with `ac_cost` and `lm_cost` in `cost_folder`."""
     texts = parse_table(lines, source)
-    acoustic, graph = (cost_folder and _scores(cost_folder / name, texts, source) for name in ("ac_cost", "lm_cost"))
+    acoustic, graph = (cost_folder and _scores(cost_folder / name, texts, source) for name in COST_FILES)
     scale = USUAL_ACOUSTIC_SCALE if acoustic_scale is None else acoustic_scale
     if not "".join(word for _, text in texts.values() for word in text.split()).isdecimal():
         symbols = None

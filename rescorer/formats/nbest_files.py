@@ -1,8 +1,9 @@
 """Whatever there is to rank, by the look of the file or folder: N-best lists, lattices or templates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from rescorer.rescoring.hypotheses import parse_hypotheses
 LAYOUTS = ("jsonl", "moses", "kaldi-nbest", "espnet", "slf", "kaldi-lattice", "templates")
 
 _LATTICE_SUFFIXES = (".slf", ".lat", ".htk")
+_KALDI_TEXTS = ("text", "words.int")
 _LIST_FIELDS = ("hypotheses", "nbest", "alternatives")
 _TEMPLATE = re.compile(r"\{[^{}]*\|[^{}]*\}|___")
 _ARC = re.compile(r"\d+\s+\d+\s+\S+(\s+\S+){0,2}")
@@ -31,7 +33,7 @@ class UnknownLayoutError(InputError):
 
 @dataclass
 class ListEntry:
-    """One utterance: its hypotheses, lattice or template. From JSON Lines it has its `record`, or has a `problem`."""
+    """An utterance's hypotheses, lattice or template. It has a `record` if from JSON Lines, and maybe a `problem`."""
 
     id: str
     content: list[Any] | Lattice | str
@@ -51,7 +53,8 @@ def read_entries(
     """`layout` is one of `LAYOUTS`, and `words` a Kaldi symbol table."""
     location, source = Path(path).expanduser(), display_name(path)
     if path != STANDARD_STREAM and location.is_dir():
-        yield from _folder_entries(location, layout, words, acoustic_scale, encoding)
+        read = partial(read_entries, words=words, acoustic_scale=acoustic_scale, encoding=encoding)
+        yield from _folder_entries(location, layout, read, encoding)
         return
     lines = read_lines(path, encoding)
     if layout is None:
@@ -83,7 +86,7 @@ def read_lattices(
     """The id and lattice of each utterance in an SLF file, a folder of them, or a Kaldi text archive."""
     for entry in read_entries(path, words=words, acoustic_scale=acoustic_scale, encoding=encoding):
         if not isinstance(entry.content, Lattice):
-            raise InputError.at(path, None, "this holds no lattices")
+            raise entry.problem or InputError.at(path, None, "this holds no lattices")
         yield entry.id, entry.content
 
 
@@ -92,21 +95,40 @@ def write_lattice(lattice: Lattice, path: PathArg) -> None:
     (write_graphviz if suffix_of(path) in (".dot", ".gv") else slf.write_slf)(lattice, path)
 
 
+def files_read(path: PathArg) -> list[PathArg]:
+    """The files that `read_entries` may read."""
+    location = Path(path).expanduser()
+    if path == STANDARD_STREAM or not location.is_dir():
+        return [path, *_beside(location.parent, nbest.COST_FILES)]
+    ranks = [ranked / name for ranked in nbest.espnet_folders(location) for name in ("text", "score", "score.gz")]
+    return [*ranks, *_lattice_files(location), *_beside(location, (*_KALDI_TEXTS, *nbest.COST_FILES))]
+
+
+def _beside(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [path for name in names for path in (folder / name, folder / f"{name}.gz") if path.is_file()]
+
+
+def _lattice_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if suffix_of(file) in _LATTICE_SUFFIXES and file.name[0] != ".")
+
+
 def _folder_entries(
-    folder: Path, layout: str | None, words: PathArg | None, acoustic_scale: float | None, encoding: str
+    folder: Path, layout: str | None, read: Callable[[Path, str | None], Iterator[ListEntry]], encoding: str
 ) -> Iterator[ListEntry]:
+    lattices, texts = _lattice_files(folder), _beside(folder, _KALDI_TEXTS)
     if layout in (None, "espnet") and nbest.espnet_folders(folder):
         yield from (ListEntry(name, hypotheses) for name, hypotheses in nbest.read_espnet(folder, encoding))
-        return
-    files = sorted(file for file in folder.iterdir() if suffix_of(file) in _LATTICE_SUFFIXES and file.name[0] != ".")
-    texts = [folder / name for name in ("text", "text.gz", "words.int") if (folder / name).is_file()]
-    if texts and (layout == "kaldi-nbest" or not files):
-        files, layout = texts[:1], "kaldi-nbest"
-    if not files:
+    elif texts and (layout == "kaldi-nbest" or not lattices):
+        yield from read(texts[0], "kaldi-nbest")
+    elif not lattices:
         problem = "this folder has no lattices (*.slf, *.lat), Kaldi N-best `text` or ESPnet `1best_recog`"
         raise InputError.at(folder, None, problem)
-    for file in files:
-        yield from read_entries(file, layout, words=words, acoustic_scale=acoustic_scale, encoding=encoding)
+    else:
+        for file in lattices:
+            try:
+                yield from read(file, layout)
+            except InputError as error:
+                yield ListEntry(slf.name_by_file(file.name), [], problem=error)
 
 
 def _layout_of(path: PathArg, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -140,10 +162,8 @@ def _record_entry(record: Record) -> ListEntry:
         return record.fields.get(record.find(name) or name)
 
     name, recording = value("id"), value("recording")
-    entry = ListEntry(
-        str(record.line if name is None else name), [], None if recording in (None, "") else str(recording)
-    )
-    entry.record, entry.problem = record, record.problem
+    entry = ListEntry(str(record.line if name is None else name), [], record=record, problem=record.problem)
+    entry.recording = None if recording in (None, "") else str(recording)
     if entry.problem:
         return entry
     field = next(filter(record.find, _LIST_FIELDS), None)
@@ -151,10 +171,10 @@ def _record_entry(record: Record) -> ListEntry:
         if field is not None:
             parse_hypotheses(listed := [] if value(field) is None else value(field))
             entry.content = listed
-        elif isinstance(template := value("template") if record.find("template") else value("text"), str) and (
-            record.find("template") or _TEMPLATE.search(template)
-        ):
+        elif isinstance(template := value("template"), str):
             entry.content = template
+        elif isinstance(text := value("text"), str) and _TEMPLATE.search(text):
+            entry.content = text
         else:
             raise InputError(f"there is no field 'hypotheses' or 'template' (the fields: {', '.join(record.fields)})")
     except InputError as error:

@@ -30,7 +30,7 @@ _LINK_FIELDS = "WSEalr"
 _FIELD = re.compile(r'\s*([^\s=]+)=("(?:[^"\\]|\\.)*"(?!\S)|(?:[^\s\\]|\\.?)*)')
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _NO_WORD = re.compile(
-    r"!(null|enter|exit|sent_start|sent_end|sil)|</?s>|<(eps|sil|noise|spoken_noise)>|\[.*\]|\+\+.*\+\+|#\d+", re.I
+    r"!(null|enter|exit|sil)|!?sent[-_](start|end)|</?s>|<(eps|sil|noise|spoken_noise)>|\[.*\]|\+\+.*\+\+|#\d+", re.I
 )
 _SHORT_NAMES = {
     **{"NODES": "N", "LINKS": "L", "UTTERANCE": "U", "WORD": "W", "START": "S", "END": "E"},
@@ -41,6 +41,10 @@ _SHORT_NAMES = {
 def spoken_word(symbol: str) -> str:
     """The word that a recogniser's symbol stands for: "" for silence, noise and sentence marks."""
     return "" if _NO_WORD.fullmatch(symbol) else re.sub(r"(?<=.)\(\d+\)$", "", symbol)
+
+
+def name_by_file(source: str) -> str:
+    return re.sub(r"(\.(slf|lat|htk|txt|gz))+$", "", Path(source).name, flags=re.I)
 
 
 def parse_slf(lines: Iterable[str], source: str, acoustic_scale: float | None = None) -> Iterator[tuple[str, Lattice]]:
@@ -111,8 +115,7 @@ class _Draft:
     def finish(self, acoustic_scale: float | None) -> tuple[str, Lattice]:
         starts, ends = (self._column(name, self._node) for name in "SE")
         scores = np.array([self._column(name, _score) for name in "alr"]).T
-        stem = re.sub(r"(\.(slf|lat|htk|txt|gz))+$", "", Path(self.source).name, flags=re.I)
-        name = self.header.get("U") or stem
+        name = self.header.get("U") or name_by_file(self.source)
         try:
             return name, self._lattice(starts, ends, self._natural_logs(scores), acoustic_scale)
         except InputError as error:

@@ -13,6 +13,8 @@ from rescorer.weights import as_score
 MAX_HYPOTHESES = 100_000
 MAX_HYPOTHESIS_CHARACTERS = 1_000_000
 NOT_SUPPLIED = -1
+_ATTRIBUTES = ("text", "score", "features", "logit_score", "lm_score")
+_BEAM_LENGTHS = (4, 5)  # of the tuples of pyctcdecode and ESPnet, which end in the score or in an object with it
 _SLOPE_CAUTION = 40.0  # squared nats of disagreement at which half of a list's slope is believed
 # The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
 OWN_FEATURES = frozenset(
@@ -89,7 +91,8 @@ class HypothesisList(NamedTuple):
 
 
 def parse_hypotheses(given: Iterable[HypothesisLike]) -> list[tuple[str, float | None, dict[str, float]]]:
-    """Text, score and features of strings, (text, score) pairs, mappings with those keys, or `Hypothesis` objects."""
+    """Text, score and features of strings, (text, score) pairs, mappings with those keys, or objects with those."""
+    given = getattr(given, "n_best_hypotheses", given)  # NeMo's wrapper
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise InputError(f"the hypotheses must be a list of texts or (text, score) pairs, not {type(given).__name__}")
     parsed = []
@@ -145,23 +148,27 @@ def counted_features(listed: HypothesisList) -> dict[str, Array]:
     return counted
 
 
-def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:
-    text: Any
-    score: Any
-    features: Any
+def _fields(item: Any) -> Mapping[str, Any]:
+    """A hypothesis in any of its shapes, as a mapping."""
     if isinstance(item, str):
-        text, score, features = item, None, {}
-    elif isinstance(item, tuple | list) and len(item) == 2:
-        text, score, features = item[0], item[1], {}
-    elif isinstance(item, Hypothesis):
-        text, score, features = item.text, item.score, item.features
-    elif isinstance(item, Mapping):
-        fields = {str(name).strip().lower(): value for name, value in item.items()}
-        if "text" not in fields:
-            raise InputError(f"there is no field 'text' (the fields: {', '.join(fields) or 'none'})")
-        text, score, features = fields["text"], fields.get("score"), fields.get("features") or {}
-    else:
-        raise InputError(f"expected a text, a (text, score) pair or a mapping, not {item!r:.40}")
+        return {"text": item}
+    if isinstance(item, Mapping):
+        return {str(name).strip().lower(): value for name, value in item.items()}
+    if hasattr(item, "text"):  # ours, NeMo's, and the beams of pyctcdecode after 0.5
+        return {name: getattr(item, name) for name in _ATTRIBUTES if hasattr(item, name)}
+    if isinstance(item, tuple | list) and len(item) == 2:
+        return {"text": item[0], "score": item[1]}
+    if isinstance(item, tuple | list) and len(item) in _BEAM_LENGTHS:
+        return {"text": item[0], "score": getattr(item[-1], "score", item[-1])}
+    raise InputError(f"expected a text, a (text, score) pair or a mapping, not {item!r:.40}")
+
+
+def _parse(item: Any) -> tuple[str, float | None, dict[str, float]]:
+    fields = _fields(item)
+    if "text" not in fields:
+        raise InputError(f"there is no field 'text' (the fields: {', '.join(fields) or 'none'})")
+    score = fields.get("lm_score" if "logit_score" in fields else "score")  # pyctcdecode's name for the whole score
+    text, features = fields["text"], fields.get("features") or {}
     if not isinstance(text, str):
         raise InputError(f"the text must be a string, not {text!r:.40}")
     if len(text) > MAX_HYPOTHESIS_CHARACTERS:

@@ -4,12 +4,13 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rescorer.cli.main import run
+from rescorer.ctc.labels import read_labels
 from rescorer.errors import InputError
-from rescorer.formats.frames import read_frames, read_labels
+from rescorer.formats.frames import read_frames
 
 
 @pytest.fixture
@@ -42,26 +43,41 @@ def test_errors_name_the_file_and_utterance_and_pickles_are_not_run(command):
     assert "pickles are not read" in command("decode -i objects.npy")[2]
 
 
-@pytest.mark.parametrize(
-    "text",
-    ['["<pad>", " ", "a"]', '{"a": 2, " ": 1, "<pad>": 0}', "\ufeff<pad>\r\n \r\na\r\n\r\n", "<pad> 0\na 2\n  1\n"],
-)
-def test_label_files(tmp_path, text):
-    (tmp_path / "labels").write_text(text, newline="")
-    assert read_labels(tmp_path / "labels") == ["<pad>", " ", "a"]
+def test_a_bad_utterance_or_file_does_not_cost_the_rest(command, tmp_path, frames):
+    (tmp_path / "folder").mkdir()
+    np.savez("folder/a.npz", one=frames("good"), two=frames("bad") * np.nan, three=frames("day"))
+    (tmp_path / "folder/b.npy").write_text("damaged")
+    np.save("folder/c.npy", frames("bye"))
+    status, _, err = command("decode -i folder --output-format kaldi -o out")
+    assert (status, (tmp_path / "out").read_text()) == (1, "one good\ntwo\nthree day\nc bye\n")
+    assert "utterance two: frame 0 holds NaN" in err and "b.npy: expected whole arrays" in err
+    assert "would be overwritten" in command("decode -i folder -o folder/c.npy")[2]
 
 
-@settings(
-    max_examples=150, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
-@given(
-    st.sampled_from([np.save, np.savez_compressed]), st.integers(0, 250), st.binary(max_size=4), st.text('[]{}":,a1 \n')
-)
-def test_damaged_files_raise_only_our_errors(tmp_path, save, place, junk, text):
-    save(stored := io.BytesIO(), np.zeros((4, 3)))
-    (tmp_path / "frames.npy").write_bytes(stored.getvalue()[:place] + junk + stored.getvalue()[place + 2 :])
-    (tmp_path / "frames.json").write_text(text)
-    (tmp_path / "labels").write_text(text)
-    for read, name in ((read_frames, "frames.npy"), (read_frames, "frames.json"), (read_labels, "labels")):
-        with contextlib.suppress(InputError):
-            assert None not in list(read(tmp_path / name))
+def test_nothing_is_written_if_nothing_can_be_decoded(command, tmp_path):
+    np.savez("narrow.npz", u7=np.ones((3, 5)))
+    assert command("decode -i narrow.npz -o out")[0] == 1 and not (tmp_path / "out").exists()
+
+
+def test_damaged_files_raise_only_our_errors(tmp_path):
+    accepted = set()
+
+    @settings(max_examples=150, derandomize=True, deadline=None)
+    @given(
+        st.sampled_from([np.save, np.savez_compressed]),
+        st.integers(0, 250),
+        st.binary(max_size=4),
+        st.text('[]{}":,a1- \n'),
+    )
+    def attempt(save, place, junk, text):
+        save(stored := io.BytesIO(), np.zeros((4, 3)))
+        (tmp_path / "frames.npy").write_bytes(stored.getvalue()[:place] + junk + stored.getvalue()[place + 2 :])
+        (tmp_path / "frames.json").write_text(text)
+        (tmp_path / "labels").write_text(text)
+        for read, name in ((read_frames, "frames.npy"), (read_frames, "frames.json"), (read_labels, "labels")):
+            with contextlib.suppress(InputError):
+                assert list(read(tmp_path / name)) or text.strip() == "{}"
+                accepted.add(name)
+
+    attempt()
+    assert len(accepted) == 3

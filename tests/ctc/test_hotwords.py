@@ -55,3 +55,11 @@ def test_words_merged_into_a_term_take_first_start_and_last_end(frames, letters)
         ("Grafana", 18, 35),
         ("dashboard", 38, 55),
     ]
+
+
+def test_a_glossary_given_with_a_call_serves_that_call_alone(frames, letters):
+    decoder, spoken = CtcDecoder(letters, fast=True, glossary=["Grafana"]), frames(ZENTRIVO)
+    expected = CtcDecoder(letters, fast=True, glossary=["Zentrivo"]).decode(spoken)
+    assert decoder.decode(spoken, glossary=["Zentrivo"]) == expected
+    assert decoder.decode_batch([spoken] * 2, glossary=["Zentrivo"]) == [expected] * 2
+    assert decoder.decode(spoken)[0].text == "we use central"

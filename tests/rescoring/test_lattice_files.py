@@ -87,6 +87,11 @@ def test_pocketsphinx_scores_belong_to_the_word_on_the_start_node(read):
     assert lattice.spans[list(lattice.words).index("cat")].tolist() == [0.2, 0.9]
 
 
+def test_the_sentence_marks_of_the_htk_tutorial_are_no_words(read):
+    [lattice] = read(ON_NODES.replace("<s>", "SENT-START").replace("</s>", "SENT-END"))
+    assert first_pass(lattice) == {"the cot": -8, "the cat": -12}
+
+
 def test_other_log_bases_and_several_lattices_in_a_file(read):
     [lattice] = read(ON_LINKS.replace("lmscale", "base=10 lmscale"))
     assert first_pass(lattice)["the cot"] == pytest.approx(-8 * math.log(10))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rescorer import NeuralModel
-from rescorer.rescoring.neural_pass import as_prose, neural_differences
+from rescorer.rescoring.neural_pass import Rivals, as_prose, neural_differences
 
 
 class Pairs(NeuralModel):
@@ -31,7 +31,7 @@ def test_summed_places_equal_whole_texts(length):
         changes = {int(place): random.choice(["", "x", "y z"]) for place in random.integers(length, size=2)}
         texts.append(" ".join(" ".join(changes.get(place, word) for place, word in enumerate(base)).split()))
     whole = model.score([as_prose(text) for text in texts], "Before.", end=False)
-    assert neural_differences(model, [texts], ["BEFORE"], [False], 1)[0] == pytest.approx(whole - whole[0])
+    assert neural_differences(model, [Rivals(texts, "BEFORE", False)], 1)[0] == pytest.approx(whole - whole[0])
 
 
 def test_only_text_of_one_case_is_recased():

@@ -3,6 +3,7 @@ import multiprocessing
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -34,6 +35,44 @@ def test_every_shape_and_case_of_list_is_ranked_and_comes_back_as_written(ranker
     ranked = ranker.rescore([shape((case(text), score)) for text, score in PROBLEM])
     assert texts(ranked) == [case("there is a problem"), case("their is a problem")]
     assert [hypothesis.index for hypothesis in ranked] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda text, score: SimpleNamespace(text=text, score=np.float32(score), y_sequence=[4, 7]),
+        lambda text, score: SimpleNamespace(text=text, text_frames=[], logit_score=0.0, lm_score=score),
+        lambda text, score: (text, None, [], 0.0, score),
+        lambda text, score: (text, [], 0.0, score),
+        lambda text, score: (text, ["a"], [4], SimpleNamespace(score=score)),
+    ],
+    ids=["nemo", "pyctcdecode", "pyctcdecode-0.5", "pyctcdecode-0.5-batch", "espnet"],
+)
+def test_other_toolkits_hypotheses_are_ranked(ranker, shape):
+    given = [shape("their is a problem", -1.0), shape("there is a problem", -1.25)]
+    expected = ranker.rescore([("their is a problem", -1.0), ("there is a problem", -1.25)])
+    assert ranker.rescore(given) == ranker.rescore(SimpleNamespace(n_best_hypotheses=given)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("ngarm", "'ngram' meant"), ("fast.wrods", "'words' meant"), ("pitch", "does not have it")]
+)
+def test_a_weight_for_no_feature_is_refused(name, message):
+    with pytest.raises(InputError, match=message):
+        Rescorer(fast=True, weights=only(first_pass=1, **{name: 1})).rescore(PROBLEM)
+
+
+def test_a_users_feature_may_be_sparse_but_not_misspelt():
+    given = [{"text": "a", "features": {"pitch": 2}}]
+    assert Rescorer(fast=True, weights=only(pitch=1, loudness=1)).rescore(given)[0].score == 2
+    with pytest.raises(InputError, match="'pitch' meant"):
+        Rescorer(fast=True, weights=only(ptich=1)).rescore(given)
+
+
+def test_a_stream_can_go_on_past_a_bad_list(ranker):
+    problems = {}
+    ranked = ranker.rescore_stream([["one"], [7], ["two"]], ["a", "a", "a"], on_error=problems.__setitem__)
+    assert list(map(texts, ranked)) == [["one"], [], ["two"]] and list(problems) == [1]
 
 
 def test_a_sure_first_pass_is_not_overruled(ranker):
@@ -122,6 +161,14 @@ def test_a_glossary_favours_its_terms_and_spells_them(ranker):
     best = Rescorer(fast=True, glossary=["Zentrivo"]).rescore(given)[0]
     assert (best.text, best.index) == ("we moved the data to Zentrivo", 1)
     assert "Grafana" in Rescorer(fast=True, glossary=["Grafana"]).rescore(["open the graph ana dashboard"])[0].text
+
+
+def test_texts_that_a_glossary_makes_equal_are_one_with_the_features_of_its_text(ranker):
+    given = [(f"open the {name} dashboard", -rank) for rank, name in enumerate(["graph ana", "grafana", "Grafana"])]
+    [best] = ranker.rescore(given, glossary=["Grafana"])
+    [alone] = Rescorer(fast=True, glossary=["Grafana"]).rescore([("open the Grafana dashboard", 0)])
+    assert best == alone and best.features["glossary"] > 0
+    assert len(ranker.rescore(given)) == 3
 
 
 def test_a_model_in_capitals_scores_text_in_any_case():

@@ -72,6 +72,51 @@ def test_mistakes_are_named_and_no_file_is_lost(command, tmp_path):
     assert "rescorer correct" in command("rescore -i prose.txt")[2]
 
 
+@pytest.mark.parametrize("target", ["kaldi/text", "kaldi/lm_cost", "espnet/2best_recog/score"])
+@pytest.mark.parametrize("verb", ["rescore", "tune -r moses.nbest"])
+def test_no_file_of_an_input_folder_is_overwritten(command, tmp_path, verb, target):
+    before = (tmp_path / target).read_text()
+    assert "would be overwritten" in command(f"{verb} -i {target.split('/')[0]} -o {target}")[2]
+    assert (tmp_path / target).read_text() == before
+
+
+def test_a_list_too_long_to_expand_is_still_ranked(command, tmp_path):
+    lists = [["thank you " * 1001], [WRONG, RIGHT]]
+    (tmp_path / "long.jsonl").write_text("".join(json.dumps({"hypotheses": each}) + "\n" for each in lists))
+    _, out, err = command("rescore -i long.jsonl --expand --output-format text")
+    assert out.splitlines() == [lists[0][0].strip(), RIGHT] and "not expanded" in err
+
+
+def test_a_damaged_lattice_does_not_cost_the_rest_of_its_folder(command, tmp_path):
+    (tmp_path / "lattices").mkdir()
+    (tmp_path / "lattices/a.slf").write_text("N=2 L=2\nJ=0 S=0 E=1 W=cut\n")
+    (tmp_path / "lattices/b.slf").write_text("N=2 L=1\nJ=0 S=0 E=1 W=whole\n")
+    status, out, err = command("rescore -i lattices --output-format kaldi")
+    assert (status, out) == (1, "a\nb whole\n") and "a.slf: the header says 2 links" in err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rescore -i templates.txt --glossary terms.txt",
+        "rescore -i templates.txt --weights weights.json",
+        "tune -i lists.jsonl -o out --beam 5",
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(command, tmp_path, line):
+    (tmp_path / "templates.txt").write_text("{Heavy|Big} rainfall\n")
+    (tmp_path / "terms.txt").write_text("Grafana\n")
+    Weights("nbest", {"ngram": 1}).save("weights.json")
+    status, out, err = command(line)
+    assert (status, out) == (2, "") and f"{line.split()[-2]} does not apply" in err
+
+
+def test_moses_escapes_are_undone():
+    lines = ["0 ||| it &apos;s &quot; a &#124; b &quot; &amp;lt; &copy; ||| LM0= -1 ||| -1"]
+    [(_, [hypothesis])] = parse_moses(lines, "file")
+    assert hypothesis["text"] == 'it\'s " a | b " &lt; &copy;'
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_tune_writes_weights_that_rescore_uses(command, tmp_path, name):
     (tmp_path / "references").write_text(f"u {WRONG}\nother words\n")
