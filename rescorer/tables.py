@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from rescorer.errors import InputError
-from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
+from rescorer.files import BYTE_ORDER_MARK
 
 SEPARATORS = ",\t;|"
 HEADER_SEARCH_LINES = 50
@@ -61,11 +61,6 @@ class Table:
 def name_key(name: str) -> str:
     """What is left of a column's name without case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-\ufeff]+", "", name).casefold()
-
-
-def read_table(path: PathArg, names: Collection[str], encoding: str = "utf-8") -> Table:
-    """See `parse_table`."""
-    return parse_table(read_lines(path, encoding, keep_mark=True), display_name(path), names)
 
 
 def parse_table(lines: Iterable[str], source: str, names: Collection[str], usual: str = ",") -> Table:
