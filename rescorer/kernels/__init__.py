@@ -3,12 +3,19 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numpy.typing import NDArray
+
+from rescorer.errors import RescorerError
+from rescorer.kernels.caching import CheckedCache
+
+if numba.config.DISABLE_JIT:
+    raise RescorerError("rescorer's kernels run only when compiled; unset NUMBA_DISABLE_JIT")
 
 Array: TypeAlias = NDArray[Any]
 Struct: TypeAlias = Any  # one record of a structured array
@@ -19,11 +26,10 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, or that allocates arrays."""
     # numba checks only the kernel's own file for changes. The name decides the cache file, so it carries the rest.
     function.__qualname__ += f"_{_imported_code_stamp(function.__module__):08x}"
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no folder is writable, so each process compiles
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles
+        dispatcher._cache = CheckedCache(function)
+    return cast(Function, dispatcher)
 
 
 def fixed_kernel(function: Function) -> Function:
