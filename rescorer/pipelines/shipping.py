@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from pyspark import SparkFiles, TaskContext
+from pyspark import TaskContext
 from pyspark.cloudpickle import CloudPickler
 from pyspark.sql import SparkSession
 
@@ -48,6 +48,8 @@ class _ShippedPath:
 
 
 def _local_path(name: str) -> str:
+    from pyspark import SparkFiles  # pyspark-client, which only speaks Spark Connect, lacks it
+
     return SparkFiles.get(name)
 
 

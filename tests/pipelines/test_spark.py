@@ -133,3 +133,24 @@ def test_mistakes_are_named_before_any_work(spark):
         correct_column(frame, "id", fast=True)
     with pytest.raises(InputError, match="both recording and order"):
         rescore_column(frame, recording="id", fast=True)
+
+
+TIMES = "timestamp'9999-12-31 23:59:59.999999' far, timestamp'1969-07-20 20:17:40.5' early, 12.5 price"
+NESTED = "array(far) list, map('to', far) map, struct(early, price) struct"
+
+
+@pytest.mark.parametrize(("more", "codec"), [("1 one", "zstd"), ("timestamp_ntz'2020-01-02 03:04:05' local", "none")])
+def test_spark_reads_its_own_parquet_after_correction(spark, fast, tmp_path, more, codec):
+    import pyarrow.parquet as pq
+
+    frame = spark.sql(f"select *, {NESTED} from (select 'We recieved it.' text, {TIMES}, {more})")
+    frame.write.parquet(str(tmp_path / "table"), compression=codec)
+    [written] = (tmp_path / "table").glob("*.parquet")
+    rescorer.correct_file(fast, written, tmp_path / "out.parquet")
+    before, after = (spark.read.parquet(str(path)) for path in (written, tmp_path / "out.parquet"))
+    assert after.schema[:-2] == before.schema
+    shown = [table.selectExpr(f"string(struct({', '.join(before.columns)}))").first()[0] for table in (before, after)]
+    assert shown[0] == shown[1] and "9999-12-31 23:59:59.999999" in shown[1]
+    assert tuple(after.selectExpr("corrected", "edits[0].start").first()) == ("We received it.", 3)
+    codecs = [pq.read_metadata(path).row_group(0).column(0).compression for path in (written, tmp_path / "out.parquet")]
+    assert codecs[0] == codecs[1]
