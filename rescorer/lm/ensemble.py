@@ -8,13 +8,13 @@ import numpy as np
 
 from rescorer.errors import InputError
 from rescorer.kernels import Array
-from rescorer.lm.generation import Tokens
+from rescorer.lm.continuation import NextLogprobs, Tokens
 from rescorer.lm.mixture_weights import fit_mixture
-from rescorer.lm.neural import Query
+from rescorer.lm.neural_base import Query
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.protocol import Scores
 from rescorer.lm.vocabulary import UNKNOWN
-from rescorer.lm.word_level import NextLogprobs, WordLevelModel, ngram_after
+from rescorer.lm.word_level import WordLevelModel
 
 Member: TypeAlias = NgramModel | WordLevelModel
 
@@ -55,7 +55,7 @@ class Ensemble(WordLevelModel):
         return Ensemble, (self.members, self.weights.tolist())
 
     def after(self, prompt: str) -> NextLogprobs:
-        steps = [ngram_after(m, prompt) if isinstance(m, NgramModel) else m.after(prompt) for m in self.members]
+        steps = [member.after(prompt) for member in self.members]
 
         def logprobs(sequences: Sequence[Tokens]) -> Array:
             rows = [

@@ -3,22 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
 from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array
+from rescorer.lm.continuation import Continuation, Tokens
 
-if TYPE_CHECKING:
-    from rescorer.lm.neural import NeuralModel
-    from rescorer.lm.ngram import NgramModel
-
-Model: TypeAlias = "NgramModel | NeuralModel"
 Method: TypeAlias = Literal["sample", "greedy", "beam"]
-Tokens: TypeAlias = tuple[int, ...]
 
 METHODS = ("sample", "greedy", "beam")
 MAX_TOKENS, MAX_BEAM, MAX_PREDICTIONS = 100_000, 1000, 1000
@@ -26,15 +20,9 @@ _MOST_PIECES_IN_A_WORD = 30
 _CONTINUES_A_WORD = re.compile(r"['’]?\w").match
 
 
-@dataclass(frozen=True)
-class Continuation:
-    """All that decoding needs of a model which has read a prompt."""
-
-    # Log probabilities (sequences, vocabulary) of the next token. Each sequence extends one from the call before.
-    logprobs: Callable[[Sequence[Tokens]], Array]
-    spell: Callable[[Tokens], str]  # the text that tokens add, with a space before a new word
-    pieces: Callable[[], Sequence[str]] | None  # the same for each token alone; None if every token is a word
-    end_id: int
+@runtime_checkable
+class Model(Protocol):
+    def continuation(self, prompt: str) -> Continuation: ...
 
 
 class Prediction(NamedTuple):
@@ -97,15 +85,11 @@ def generate(
 
 
 def _continuation(model: Model, prompt: str) -> Continuation:
-    from rescorer.lm.neural import NeuralModel
-
     if not isinstance(prompt, str):
         raise InputError(f"the prompt must be a string, not {prompt!r:.80}")
-    if isinstance(model, NeuralModel):
-        return model.continuation(prompt)
-    from rescorer.lm.word_level import ngram_continuation
-
-    return ngram_continuation(model, prompt)
+    if not isinstance(model, Model):
+        raise InputError(f"only an NgramModel or a NeuralModel can continue a text, not {model!r:.80}")
+    return model.continuation(prompt)
 
 
 def _draw(

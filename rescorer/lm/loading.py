@@ -1,17 +1,16 @@
 """Opening a language model of whatever kind."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from rescorer.archive import MAGIC
 from rescorer.errors import InputError
 from rescorer.files import PathArg, open_input
-from rescorer.lm.ngram import ngram_for
+from rescorer.lm.networks.recipe import WORD_NETWORK
+from rescorer.lm.neural import NeuralModel
+from rescorer.lm.ngram import NgramModel, ngram_for
 
-if TYPE_CHECKING:
-    from rescorer.lm.generation import Model
-
-WORD_NETWORK = "word network"
+Model: TypeAlias = NgramModel | NeuralModel
 
 
 def load_model(
@@ -20,10 +19,8 @@ def load_model(
     *,
     device: str | None = None,
     threads: int | None = None,
-) -> "Model":
+) -> Model:
     """The model that `neural` names, else the file `lm` (n-grams, or a trained network), else the built-in one."""
-    from rescorer.lm.neural import NeuralModel
-
     if lm is not None and neural is not None:
         raise InputError("give either lm or neural, not both")
     if neural is None and lm is not None and _holds_network(lm):

@@ -14,6 +14,7 @@ from rescorer.archive import BUILT_IN
 from rescorer.errors import InputError, ModelError, RescorerWarning
 from rescorer.files import PathArg
 from rescorer.kernels import Array
+from rescorer.lm.continuation import Continuation, NextLogprobs, Tokens, word_continuation
 from rescorer.lm.encoding import encode_lines
 from rescorer.lm.layout import LevelSize, is_state_of, open_tables
 from rescorer.lm.lookup import EXACT_BITS
@@ -104,7 +105,17 @@ class NgramModel:
         from rescorer.lm.building.training import train
 
         options = TrainingOptions(
-            order, smoothing, tokens, k, discount, min_count, max_words, bits, memory, temp_dir, threads
+            order=order,
+            smoothing=smoothing,
+            tokens=tokens,
+            k=k,
+            discount=discount,
+            min_count=min_count,
+            max_words=max_words,
+            bits=bits,
+            memory=memory,
+            temp_dir=temp_dir,
+            threads=threads,
         )
         return cls(*train(lines, held_out, options), tokens, options.smoothing, threads)
 
@@ -259,6 +270,21 @@ class NgramModel:
         logprobs = np.empty(len(self.vocabulary))
         score_every_word(self.tables, self._checked(state), logprobs)
         logprobs[START] = -np.inf
+        return logprobs
+
+    def continuation(self, prompt: str) -> Continuation:
+        """The model after a prompt, for `predict` and `generate`."""
+        return word_continuation(self.after(prompt), self.words, self.tokenization)
+
+    def after(self, prompt: str) -> NextLogprobs:
+        """Like `Continuation.logprobs`, but with the unknown word still among the choices."""
+        states: dict[Tokens, int] = {(): self.state_after(prompt)}
+
+        def logprobs(sequences: Sequence[Tokens]) -> Array:
+            nonlocal states
+            states = {ids: self.next_state(states[ids[:-1]], ids[-1]) if ids else states[()] for ids in sequences}
+            return np.array([self.next_logprobs(states[ids]) for ids in sequences])
+
         return logprobs
 
     def unigram_logprobs(self) -> Array:

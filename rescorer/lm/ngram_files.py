@@ -22,6 +22,7 @@ _CHUNK_BYTES = 1 << 21
 _MAX_LINE_BYTES = 1 << 24
 _UNREADABLE = {
     b"mmap lm http://kheafield.com": "a KenLM binary, which only KenLM reads; give the ARPA file it was built from",
+    b"blmt": "an IRSTLM binary; convert it with `compile-lm --text=yes`",
     b"Trie Language Model": "a Sphinx binary; convert it to ARPA with sphinx_lm_convert",
     b"\x11\0\0\0Darpa Trigram LM": "a Sphinx binary; convert it to ARPA with sphinx_lm_convert",
     b"version https://git-lfs": "a Git LFS pointer; fetch the model with `git lfs pull`",

@@ -4,29 +4,47 @@ import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
 from rescorer.errors import InputError, RescorerWarning
+from rescorer.kernels import Array
+from rescorer.lm.building.corpus import set_aside
 from rescorer.lm.building.mixing import merged_vocabulary, mix, unknown_share
-from rescorer.lm.building.training import set_aside
+from rescorer.lm.lookup import NgramTables
 from rescorer.lm.mixture_weights import fit_mixture
 from rescorer.lm.ngram_files import StoredModel
 from rescorer.lm.tokenization import Tokenization, each_text
 from rescorer.lm.training_options import check_bits
-from rescorer.lm.vocabulary import UNKNOWN
-
-if TYPE_CHECKING:
-    from rescorer.lm.ngram import NgramModel
+from rescorer.lm.vocabulary import UNKNOWN, Vocabulary
 
 _DEFAULT_WEIGHT, _DEFAULT_WEIGHT_LINES = 0.3, 3
 _LEAST_WEIGHT = 1e-6  # a weight of zero would leave a model's own words impossible
 
 
-def mixed(
-    models: Sequence["NgramModel"], weights: Sequence[float], bits: int | None, threads: int | None
-) -> StoredModel:
+class Mixable(Protocol):
+    """What mixing needs of an `NgramModel`, whose methods call this module."""
+
+    vocabulary: Vocabulary
+    tables: NgramTables
+    tokenization: Tokenization
+    smoothing: str | None
+    threads: int | None
+
+    @property
+    def order(self) -> int: ...
+    @property
+    def bits(self) -> int | None: ...
+    def token_scores(self, texts: Iterable[str]) -> Iterator[Array]: ...
+    def train(self, lines: Iterable[str]) -> Self: ...
+    def mix(self, models: list[Self], weights: list[float], *, bits: int | None, threads: int | None) -> Self: ...
+
+
+Model = TypeVar("Model", bound=Mixable)
+
+
+def mixed(models: Sequence[Mixable], weights: Sequence[float], bits: int | None, threads: int | None) -> StoredModel:
     tokenization = _shared_tokenization(models)
     if len(weights) != len(models) or not all(0 <= weight < math.inf for weight in weights) or not any(weights):
         raise InputError(f"give a weight from 0 up for each of the {len(models)} models, and not 0 for all")
@@ -36,14 +54,14 @@ def mixed(
 
 
 def adapt(
-    base: "NgramModel",
+    base: Model,
     lines: Iterable[str],
     weight: float | None = None,
     *,
     held_out: Iterable[str] | None = None,
     bits: int | None = None,
     **options: Any,
-) -> tuple["NgramModel", float]:
+) -> tuple[Model, float]:
     """`base` mixed with a model of `lines`, and the weight of the latter."""
     if weight is not None and (held_out is not None or not 0 < weight <= 1):
         raise InputError("give either a weight above 0 and at most 1, or held-out text to fit it to")
@@ -57,9 +75,7 @@ def adapt(
     return base.mix([base, own], [1 - weight, weight], bits=bits or base.bits, threads=options["threads"]), weight
 
 
-def _train_and_cross_check(
-    base: "NgramModel", lines: Iterable[str], options: dict[str, Any]
-) -> tuple["NgramModel", float]:
+def _train_and_cross_check(base: Model, lines: Iterable[str], options: dict[str, Any]) -> tuple[Model, float]:
     """A model of all the lines, and the weight that one of nine tenths of them earns on the rest."""
     with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n", dir=options.get("temp_dir")) as copy:
 
@@ -73,13 +89,13 @@ def _train_and_cross_check(
         held: list[str] = []
         with warnings.catch_warnings(action="ignore", category=RescorerWarning):
             trial = base.train(set_aside(copy, held), **options)
-    held = [line for line in held if base.tokenize(line)]
+    held = [line for line in held if base.tokenization.split(line)]
     fitted = fitted_weights([base, trial], held)[1] if held else 0
     # A few lines say little, so the default counts as some evidence too.
     return own, (len(held) * fitted + _DEFAULT_WEIGHT_LINES * _DEFAULT_WEIGHT) / (len(held) + _DEFAULT_WEIGHT_LINES)
 
 
-def fitted_weights(models: Sequence["NgramModel"], held_out: Iterable[str]) -> list[float]:
+def fitted_weights(models: Sequence[Mixable], held_out: Iterable[str]) -> list[float]:
     """Words that no model knows have no say."""
     tokenization = _shared_tokenization(models)
     texts = [tokenization.join(words) for words in map(tokenization.split, each_text(held_out)) if words]
@@ -94,7 +110,7 @@ def fitted_weights(models: Sequence["NgramModel"], held_out: Iterable[str]) -> l
     return [float(weight) for weight in weights / weights.sum()]
 
 
-def _shared_tokenization(models: Sequence["NgramModel"]) -> Tokenization:
+def _shared_tokenization(models: Sequence[Mixable]) -> Tokenization:
     """ARPA files do not say how their text was split, so one of mostly normalised words may join a model of words."""
     if not models:
         raise InputError("there are no models to mix")
@@ -104,7 +120,7 @@ def _shared_tokenization(models: Sequence["NgramModel"]) -> Tokenization:
     if len(kinds) == 1:
         return kinds.pop()
     others = [model for model in models if model.tokenization is not Tokenization.WORDS]
-    if Tokenization.CHARACTERS in kinds or not all(_is_mostly_normalised(model.words) for model in others):
+    if Tokenization.CHARACTERS in kinds or not all(_is_mostly_normalised(model.vocabulary.words) for model in others):
         raise InputError(f"these models split text differently ({', '.join(sorted(kinds))}), so they cannot be mixed")
     return Tokenization.WORDS
 

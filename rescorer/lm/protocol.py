@@ -34,8 +34,6 @@ def score_groups(
 
     A false `end` leaves out the end of the sentence, where the model `can_leave_open`.
     """
-    from rescorer.lm.neural import NeuralModel
-
     contexts = [None] * len(groups) if contexts is None else contexts
     if len(contexts) != len(groups):
         raise InputError(f"there are {len(groups)} groups of texts but {len(contexts)} contexts")
@@ -43,8 +41,8 @@ def score_groups(
         end = [[end] * len(texts) for texts in groups]
     elif list(map(len, end)) != list(map(len, groups)):
         raise InputError("end must be one flag for all texts, or one for each text of each group")
-    if isinstance(model, NeuralModel):
-        return model.score_groups(groups, contexts, end, threads)
+    if hasattr(model, "score_groups"):  # our neural models share work between the groups
+        return list(model.score_groups(groups, contexts, end, threads))
     options = {"end": False} if can_leave_open(model) else {}
     answers = []
     for texts, context, flags in zip(groups, contexts, end, strict=True):

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -57,6 +58,29 @@ def test_float32_scores_equal_those_of_transformers(causal):
         tokens = torch.tensor([0, *model.subwords.encode(text), 0])
         logprobs = network(tokens[None, :-1]).logits[0].log_softmax(-1)
         assert score == pytest.approx(logprobs.gather(1, tokens[1:, None]).sum().item(), abs=1e-3)
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt_neox"])
+@pytest.mark.parametrize("wrong_id", [5, 50256])
+def test_the_tokenizer_outranks_the_ids_of_the_configuration(family, wrong_id, tmp_path, llama_config, write_tokenizer):
+    config = transformers.AutoConfig.for_model(**llama_config | {"model_type": family})
+    randomised(transformers.AutoModelForCausalLM.from_config(config)).save_pretrained(tmp_path)
+    write_tokenizer(tmp_path)
+    markers = {"bos_token": "<|end|>", "eos_token": {"__type": "AddedToken", "content": "<|end|>"}}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(markers))
+    expected = NeuralModel.load(tmp_path, "float32").score(TEXTS)
+    config.bos_token_id = config.eos_token_id = wrong_id
+    config.save_pretrained(tmp_path)
+    assert NeuralModel.load(tmp_path, "float32").score(TEXTS) == pytest.approx(expected)
+
+
+def test_a_stored_head_outranks_the_flag_that_ties_it(tmp_path, llama_config, write_tokenizer):
+    config = transformers.AutoConfig.for_model(**llama_config | {"tie_word_embeddings": False})
+    randomised(transformers.AutoModelForCausalLM.from_config(config)).save_pretrained(tmp_path)
+    write_tokenizer(tmp_path)
+    (tmp_path / "config.json").write_text(json.dumps(llama_config))
+    both = NeuralModel.load(tmp_path, "float32"), transformers.AutoModelForCausalLM.from_pretrained(tmp_path)
+    test_float32_scores_equal_those_of_transformers(both)
 
 
 def test_greedy_text_equals_that_of_transformers(causal):

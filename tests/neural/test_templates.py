@@ -81,9 +81,10 @@ def test_limits(lm, template):
 
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(["{", "}", "|", "___", "\\", " ", "\n", "fox", ".", "é", "{a|}"]), max_size=10))
-def test_any_text_gives_a_result_or_our_error(lm, parts):
+def test_any_text_gives_a_result_or_our_error(accepted, lm, parts):
     try:
         assert texts("".join(parts), lm, 2)
+        accepted()
     except InputError as error:
         assert "column" in str(error)
 

@@ -146,8 +146,9 @@ def test_back_offs_on_the_top_order(load):
         ("", "not a language model"),
         ("<html>Not found</html>", "not a language model"),
         (b"mmap lm http://kheafield.com/code format version 5\n\0\0\0", "KenLM binary.*ARPA"),
+        ("iARPA\n" + WINE, "IRSTLM's iARPA.*compile-lm"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_faults_are_named(load, content, message):
     with pytest.raises(RescorerError, match=rf"x\.lm.*{message}"):
@@ -163,13 +164,14 @@ EDITS = st.tuples(
 
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(edits=st.lists(EDITS, max_size=3))
-def test_any_damage_gives_a_model_or_our_own_error(load, edits):
+def test_any_damage_gives_a_model_or_our_own_error(accepted, load, edits):
     content = WINE.encode()
     for place, removed, inserted in edits:
         content = content[:place] + inserted + content[place + removed :]
     with warnings.catch_warnings(action="ignore", category=RescorerWarning):
         try:
             assert not np.isnan(load(content).score(TEXTS)).any()
+            accepted()
         except RescorerError as error:
             assert "x.lm" in str(error)
 

@@ -50,7 +50,7 @@ def test_a_gzipped_binary_is_never_written(model, tmp_path):
     share=st.sampled_from([0.0, 0.01, 0.2]),
     size=st.none() | st.tuples(st.integers(0, 5), st.integers(0, 4), st.integers(-1, 70) | st.integers() | st.none()),
 )
-def test_wrong_content_under_a_right_checksum_stays_in_bounds(saved, unseen, seed, share, size):
+def test_wrong_content_under_a_right_checksum_stays_in_bounds(accepted, saved, unseen, seed, share, size):
     archive, random, path = load_archive(saved, KIND, VERSION), np.random.default_rng(seed), saved.with_name("odd.bin")
     cells = archive.arrays["cells"].copy()
     changed = random.random(len(cells)) < share
@@ -65,3 +65,4 @@ def test_wrong_content_under_a_right_checksum_stays_in_bounds(saved, unseen, see
     else:
         assert len(model.score(unseen)) == len(unseen)
         assert len(model.next_logprobs(model.state_after(unseen[0]))) == len(model.words)
+        accepted()

@@ -20,6 +20,7 @@ from rescorer.threads import map_in_order
 
 DEFAULT_UNKNOWN_LOGPROB = -100 * entries.LN_10
 _SETTINGS = re.compile(rb"^# rescorer 1 tokens=(words|whitespace|characters) smoothing=([a-z-]+)\s*$", re.MULTILINE)
+_IRSTLM = re.compile(rb"^([iq]ARPA)[ \d]*\r?$", re.MULTILINE)
 _COUNT = re.compile(rb"\s*ngrams?\s+(\d{1,9})\s*=\s*(\d{1,18})\s*", re.IGNORECASE)
 _SECTION = re.compile(rb"\\(?:data\\|end\\|\d{1,9}-grams:)")
 _MAX_PREAMBLE_BYTES = 1 << 24
@@ -128,6 +129,9 @@ class _Reader:
                     return settings, declared
                 continue
             for block in blocks:
+                if unfinished := _IRSTLM.search(block.content):
+                    problem = f"this is IRSTLM's {unfinished[1].decode()}, whose numbers are not ARPA's"
+                    raise self._error(None, f"{problem}; convert it with `compile-lm --text=yes`")
                 settings, skipped = settings or _SETTINGS.search(block.content), skipped + len(block.content)
                 if skipped > _MAX_PREAMBLE_BYTES:
                     raise strange

@@ -1,20 +1,23 @@
 """Training text as word ids."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 
-from rescorer.errors import InputError
+from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array, kernel
 from rescorer.kernels.intrinsics import stack_block
 from rescorer.lm.building.new_words import GrowingVocabulary, word_id
 from rescorer.lm.building.spool import Kept, Spool
 from rescorer.lm.encoding import encode_lines
 from rescorer.lm.scanning import PADDING, find_tokens
-from rescorer.lm.tokenization import Tokenization, each_text
+from rescorer.lm.tokenization import Tokenization, each_text, filled_lines
 from rescorer.lm.vocabulary import END, MARKERS, NEWLINE, START, UNKNOWN, Vocabulary, WordIndex
 
+MAX_HELD_OUT_LINES = 10_000
+_MAX_HELD_OUT_CHARACTERS = 2_000_000
 _BATCH_CHARACTERS = 1 << 19
 _IDS_AT_ONCE = 1 << 17
 _TOKENS = 256
@@ -31,8 +34,8 @@ class Corpus:
         self._words, self._counts = GrowingVocabulary(), np.zeros(len(MARKERS), np.int64)
         self._pieces: list[Kept] = []
 
-    def add(self, lines: Iterable[str]) -> None:
-        words = self._words
+    def add(self, lines: Iterable[str], most_tokens: float = math.inf) -> None:
+        words, tokens = self._words, 0
         for batch in _batches(lines):
             buffer, place, previous = np.frombuffer(encode_lines(self.tokenization, batch), np.uint8), 0, END
             words.reserve(0, len(buffer))
@@ -44,6 +47,9 @@ class Corpus:
                 state = (words.index, words.used, self._counts)
                 count, place, previous = _read_ids(*state, buffer, place, previous, ids)
                 self._pieces.append(self._spool.keep(ids[:count].copy()))
+                tokens += count
+                if tokens > most_tokens:
+                    raise LimitError(f"the text is longer than {most_tokens:,} tokens")
 
     def vocabulary(self, limit: int | None, min_count: int) -> tuple[Vocabulary, Array, Array]:
         """The words to keep, commonest first; the new id of each old one; and the count of each new one."""
@@ -71,6 +77,20 @@ class Corpus:
                 run = np.concatenate(waiting)
                 waiting, size = [run[len(run) - overlap :]], 0
                 yield run
+
+
+def set_aside(
+    lines: Iterable[str], held_out: list[str], every: int = 10, most: int = MAX_HELD_OUT_LINES
+) -> Iterator[str]:
+    """All but one line in `every`, which goes to `held_out` until that has enough."""
+    characters = 0
+    for number, line in enumerate(filled_lines(lines), 1):
+        is_full = len(held_out) == most or characters > _MAX_HELD_OUT_CHARACTERS
+        if number % every or is_full or not isinstance(line, str):  # the corpus words the error
+            yield line
+        else:
+            held_out.append(line)
+            characters += len(line)
 
 
 def _batches(lines: Iterable[str]) -> Iterator[list[str]]:

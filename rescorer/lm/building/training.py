@@ -1,14 +1,14 @@
 """Training an n-gram model with a chosen estimator."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
 from rescorer.errors import InputError, RescorerWarning
 from rescorer.kernels import Array
 from rescorer.lm.building import estimators
-from rescorer.lm.building.corpus import Corpus
+from rescorer.lm.building.corpus import MAX_HELD_OUT_LINES, Corpus, set_aside
 from rescorer.lm.building.estimation import estimate
 from rescorer.lm.building.interpolation import fit_order_weights
 from rescorer.lm.building.spool import Spool
@@ -17,8 +17,6 @@ from rescorer.lm.tokenization import Tokenization, filled_lines
 from rescorer.lm.training_options import TrainingOptions
 from rescorer.lm.vocabulary import END, MARKERS, START, Vocabulary
 
-MAX_HELD_OUT_LINES = 10_000
-_MAX_HELD_OUT_CHARACTERS = 2_000_000
 _WORKING_BYTES = 350 << 20  # for the interpreter, the vocabulary and the parts in hand
 
 
@@ -36,17 +34,6 @@ def train(
             corpus.add(lines)
             estimator = _estimator(options)
         return estimate(corpus, estimator, options, spool)
-
-
-def set_aside(lines: Iterable[str], held_out: list[str]) -> Iterator[str]:
-    """All but every tenth line, which goes to `held_out` until that has enough."""
-    characters = 0
-    for number, line in enumerate(filled_lines(lines), 1):
-        if number % 10 or len(held_out) == MAX_HELD_OUT_LINES or characters > _MAX_HELD_OUT_CHARACTERS:
-            yield line
-        else:
-            held_out.append(line)
-            characters += len(line)
 
 
 def _estimator(options: TrainingOptions) -> estimators.Estimator:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class Architecture(ABC):
     epsilon: float
     centred_norm: bool
     frequencies: Array  # of rotary position embeddings; empty if positions are learned
+    usual_markers: ClassVar[dict[str, str]]  # those of a tokenizer that names none
     _embedding_name: str
 
     def __init__(self, config: Mapping[str, Any], checkpoint: Checkpoint) -> None:
@@ -71,20 +72,22 @@ class Architecture(ABC):
 
     def _output_embeddings(self, tokens: slice) -> Linear:
         """Less a typical embedding: that changes no probability, and leaves less for int8 to represent."""
-        tied = self.config.get("tie_word_embeddings", self.centred_norm) and self._embedding_name in self.checkpoint
+        # A head that is stored wins over the flag, as in transformers.
+        tied = self.config.get("tie_word_embeddings", self.centred_norm) and "lm_head.weight" not in self.checkpoint
         name, shape = self._embedding_name if tied else "lm_head.weight", (self.vocabulary, self.width)
         typical = self.checkpoint.read(name, shape, slice(None, None, 16)).mean(axis=0)
         return Linear((self.checkpoint.read(name, shape, tokens) - typical).T)
 
     def _size(self, key: str, default: int | None = None) -> int:
         size = self.config.get(key) or default
-        if not isinstance(size, int) or not 0 < size < 2**31:
+        if type(size) is not int or not 0 < size < 2**31:
             raise ValueError(f"{key} must be a positive whole number, not {size!r:.40}")
         return size
 
 
 class Llama(Architecture):
     centred_norm = False
+    usual_markers: ClassVar = {"bos_token": "<s>", "eos_token": "</s>"}
     _embedding_name = "embed_tokens.weight"
 
     def __init__(self, config: Mapping[str, Any], checkpoint: Checkpoint) -> None:
@@ -147,6 +150,7 @@ class Llama(Architecture):
 
 class Gpt2(Architecture):
     centred_norm = True
+    usual_markers: ClassVar = {"bos_token": "<|endoftext|>", "eos_token": "<|endoftext|>"}
     frequencies = np.empty(0)
     _embedding_name = "wte.weight"
 
@@ -204,7 +208,7 @@ def markers_of(config: Mapping[str, Any], vocabulary: int) -> tuple[int, int]:
     """The tokens that start and end a text. A model that names only one of them uses it for both."""
     named = (config.get(key) for key in ("bos_token_id", "eos_token_id"))
     firsts = (value[0] if isinstance(value, list) and value else value for value in named)
-    markers = [marker for marker in firsts if isinstance(marker, int) and 0 <= marker < vocabulary]
+    markers = [marker for marker in firsts if type(marker) is int and 0 <= marker < vocabulary]
     if not markers:
         raise ValueError("it names neither a bos_token_id nor an eos_token_id")
     return markers[0], markers[-1]

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.generation import Continuation
+from rescorer.lm.continuation import Continuation
 from rescorer.lm.networks.pretrained import PretrainedModel
-from rescorer.lm.neural import Query
+from rescorer.lm.neural_base import Query
 from rescorer.lm.protocol import Scores
 
 # The distribution after each list of tokens. It may remember its work for lists that extend earlier ones.

@@ -1,14 +1,14 @@
 """What all pretrained models share: a tokenizer, a window, and pickling by name."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rescorer.errors import InputError, ModelError
 from rescorer.lm.networks.subwords import Subwords
-from rescorer.lm.neural import NeuralModel, Query
+from rescorer.lm.neural_base import NeuralBase, Query
 from rescorer.lm.protocol import Scores
 from rescorer.lm.scores import WordScore
 from rescorer.lm.vocabulary import END, MARKERS
@@ -19,8 +19,9 @@ SMALLEST_WINDOW = 4
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `NeuralModel.load`, which are all that a pickle holds."""
+    """The function behind `NeuralModel.load` and its arguments, which are all that a pickle holds."""
 
+    opener: Callable[..., NeuralBase]
     name: str
     precision: str
     device: str | None
@@ -28,14 +29,14 @@ class Request:
     threads: int | None
 
 
-class PretrainedModel(NeuralModel):
+class PretrainedModel(NeuralBase):
     scores_end = True
 
     def __init__(self, request: Request, subwords: Subwords, vocabulary_size: int, positions: int) -> None:
         if request.window is not None and not SMALLEST_WINDOW <= request.window <= positions:
             raise InputError(f"window must lie between {SMALLEST_WINDOW} and {positions} for {request.name}")
         if positions < SMALLEST_WINDOW:
-            raise ValueError(f"the model reads only {positions} tokens")
+            raise ModelError(f"{request.name}: the model reads only {positions} tokens")
         self._request, self.subwords, self.vocabulary_size = request, subwords, vocabulary_size
         self.name, self.precision, self.threads = request.name, request.precision, request.threads
         self.window = request.window or min(positions, USUAL_WINDOW)
@@ -44,9 +45,8 @@ class PretrainedModel(NeuralModel):
         return f"NeuralModel.load({self.name!r}, precision={self.precision!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from rescorer.lm.networks.opening import open_network
-
-        return open_network, astuple(self._request)
+        request = self._request
+        return request.opener, (request.name, request.precision, request.device, request.window, request.threads)
 
     def _by_word(self, query: Query, scores: Scores) -> list[WordScore]:
         """Words are what stands between spaces. Spaces count with the word after them, or else with the last."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rescorer.errors import InputError, LimitError
 from rescorer.lm.tokenization import Tokenization
 
+WORD_NETWORK = "word network"  # the kind of archive that holds a trained one
 KINDS = ("feed-forward", "rnn", "gru", "lstm")
 _LIMITS = {"size": 4096, "layers": 16, "order": 64, "max_words": 10**6, "epochs": 10**4, "bptt": 1024}
 

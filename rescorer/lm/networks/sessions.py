@@ -1,7 +1,6 @@
 """ONNX Runtime sessions for a model's graphs, which are built once and kept in the user's cache folder."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,17 +12,17 @@ from rescorer.archive import load_archive, save_archive
 from rescorer.errors import RescorerError
 from rescorer.kernels import Array
 from rescorer.lm.networks.architecture import Architecture
+from rescorer.lm.networks.hub import user_cache
 
 _KIND = "neural graph"
-_VERSION = 1  # raise it when graphs change
+_VERSION = 2  # raise it when graphs change
 
 
 def cache_folder(model: Architecture, precision: str) -> Path:
     """A folder whose name changes with the weights, the configuration and the way that graphs are built."""
     files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in model.checkpoint.paths]
     digest = hashlib.sha256(repr((_VERSION, files, model.config)).encode()).hexdigest()[:20]
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("RESCORER_CACHE") or Path(home, "rescorer")) / f"{digest}-{precision}"
+    return user_cache() / f"{digest}-{precision}"
 
 
 def kept(path: Path, build: Callable[[], Array]) -> Array:

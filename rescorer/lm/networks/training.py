@@ -2,19 +2,20 @@
 
 import copy
 import math
-from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
-from rescorer.errors import InputError, LimitError
+from rescorer.errors import InputError
 from rescorer.kernels import Array
+from rescorer.lm.building.corpus import Corpus, set_aside
+from rescorer.lm.building.spool import Spool
 from rescorer.lm.networks.recipe import Progress, Recipe
 from rescorer.lm.networks.torch_runtime import device_named, torch_threads
 from rescorer.lm.networks.word_model import WordModel
 from rescorer.lm.networks.word_network import WordNetwork
-from rescorer.lm.tokenization import Tokenization
+from rescorer.lm.tokenization import Tokenization, filled_lines
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN
 
 MAX_TOKENS = 200_000_000
@@ -28,17 +29,18 @@ _SINGLETONS_HIDDEN = 0.3  # words seen once stand in for unknown ones, which wou
 def train_network(
     lines: Iterable[str],
     recipe: Recipe,
+    *,
     held_out: Iterable[str] | None,
     progress: Callable[[Progress], None] | None,
     device: str | None,
     threads: int | None,
 ) -> WordModel:
-    if isinstance(lines, str) or isinstance(held_out, str):
-        raise InputError("expected a list of sentences, not one string")
-    place, checks = device_named(device), [] if held_out is None else [line for line in held_out if line.strip()]
-    if held_out is not None and not checks:
+    place, checks = device_named(device), [] if held_out is None else list(filled_lines(held_out))
+    if held_out is None:
+        lines = set_aside(lines, checks, _HELD_OUT_EVERY, _MOST_HELD_OUT)
+    elif not checks:
         raise InputError("the held-out text is empty")
-    words, tokens = _read_corpus(lines if checks else _setting_aside(lines, checks), recipe)
+    words, tokens = _read_corpus(lines, recipe)
     counts = np.bincount(tokens, minlength=len(words))
     singletons = (counts == 1) & (np.arange(len(words)) >= len(MARKERS))
     random, report = np.random.default_rng(recipe.seed), progress or (lambda _: None)
@@ -84,32 +86,13 @@ def _learn(network: WordNetwork, optimiser: torch.optim.Optimizer, loss: torch.T
     optimiser.step()
 
 
-def _setting_aside(lines: Iterable[str], held_out: list[str]) -> Iterator[str]:
-    for number, line in enumerate((line for line in lines if not isinstance(line, str) or line.strip()), 1):
-        if number % _HELD_OUT_EVERY == 0 and len(held_out) < _MOST_HELD_OUT:
-            held_out.append(line)
-        else:
-            yield line
-
-
-def _read_corpus(lines: Iterable[str], recipe: Recipe) -> tuple[list[str], Array]:
+def _read_corpus(lines: Iterable[str], recipe: Recipe) -> tuple[Sequence[str], Array]:
     """The vocabulary, commonest first, and the ids of all sentences with their markers, end to end."""
-    tokenization, ids, tokens = Tokenization.named(recipe.tokens), {w: i for i, w in enumerate(MARKERS)}, array("i")
-    for number, line in enumerate(lines, 1):
-        if not isinstance(line, str):
-            raise InputError(f"a sentence must be a string, not {line!r:.40}")
-        sentence = [ids.setdefault(word, len(ids)) for word in tokenization.split(line)]
-        if sentence := [word for word in sentence if word not in (START, END)]:
-            tokens.extend([START, *sentence, END])
-        if len(tokens) > MAX_TOKENS:
-            raise LimitError(f"the text passes {MAX_TOKENS:,} tokens at sentence {number:,}")
-    if not tokens:
-        raise InputError("there is no text to train on")
-    commonest = np.argsort(-np.bincount(tokens, minlength=len(ids))[len(MARKERS) :], kind="stable") + len(MARKERS)
-    kept = np.concatenate([np.arange(len(MARKERS)), commonest[: recipe.max_words]])
-    renumbered, words = np.full(len(ids), UNKNOWN, np.int32), list(ids)
-    renumbered[kept] = np.arange(len(kept))
-    return [words[word] for word in kept], renumbered[np.asarray(tokens)]
+    corpus = Corpus(Tokenization.named(recipe.tokens), Spool())
+    corpus.add(lines, MAX_TOKENS)
+    vocabulary, new_ids, _ = corpus.vocabulary(recipe.max_words, min_count=1)
+    [ids] = corpus.runs(MAX_TOKENS + 1, overlap=0)
+    return list(vocabulary.words), new_ids[ids]
 
 
 def _unigram_logprobs(counts: Array, singletons: Array) -> Array:

@@ -14,16 +14,17 @@ from rescorer.errors import ModelError
 from rescorer.kernels import Array
 from rescorer.lm.networks.architecture import markers_of
 from rescorer.lm.networks.causal import CausalModel, Predictor, Window
+from rescorer.lm.networks.checkpoint import Checkpoint
 from rescorer.lm.networks.hub import ModelFiles
 from rescorer.lm.networks.pretrained import USUAL_WINDOW, PretrainedModel, Request
 from rescorer.lm.networks.subwords import Subwords
 from rescorer.lm.networks.torch_runtime import device_named, torch_threads
-from rescorer.lm.neural import Query
+from rescorer.lm.neural_base import Query
 from rescorer.lm.protocol import Scores
 
 _OLDER_TOKENIZER_FILES = ("vocab.json", "merges.txt", "vocab.txt", "tokenizer.model", "sentencepiece.bpe.model")
 _TOKENS_PER_BATCH = 1024
-_READINGS_SORTED_TOGETHER = 512
+_INPUTS_SORTED_TOGETHER = 512
 
 _wanted_places: ContextVar[tuple[list[int], list[int]]] = ContextVar("wanted_places")
 
@@ -48,6 +49,7 @@ def open_with_transformers(request: Request, files: ModelFiles, folder: Path) ->
         masked = type(config) in library.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
         if config.is_encoder_decoder or not (masked or type(config) in library.MODEL_FOR_CAUSAL_LM_MAPPING):
             raise ValueError(f"a {config.model_type} model is neither causal nor masked")
+        Checkpoint.find(files)  # the large download comes last
         tokenizer = library.AutoTokenizer.from_pretrained(folder, **safely)
         loader = library.AutoModelForMaskedLM if masked else library.AutoModelForCausalLM
         network, report = _quietly(loader.from_pretrained, folder, use_safetensors=True, output_loading_info=True)
@@ -82,27 +84,29 @@ class _Runner:
         if (head := network.get_output_embeddings()) is not None:  # the widest layer runs only where it is wanted
             head.register_forward_pre_hook(lambda _, inputs: (inputs[0][_wanted_places.get()][None], *inputs[1:]))
 
-    def scores(self, readings: Iterable[ModelInput], threads: int | None) -> Iterator[Scores]:
-        waiting = iter(readings)
-        while some := list(islice(waiting, _READINGS_SORTED_TOGETHER)):
+    def scores(self, model_inputs: Iterable[ModelInput], threads: int | None) -> Iterator[Scores]:
+        waiting = iter(model_inputs)
+        while some := list(islice(waiting, _INPUTS_SORTED_TOGETHER)):
             order = sorted(range(len(some)), key=lambda index: len(some[index].inputs))
             answers: dict[int, Scores] = {}
             while order:
                 batch = [order.pop() for _ in order[: max(_TOKENS_PER_BATCH // len(some[order[-1]].inputs), 1)]]
                 chosen = [some[index] for index in batch]
-                targets = [token for reading in chosen for token in reading.targets]
+                targets = [token for model_input in chosen for token in model_input.targets]
                 scores = self.logprobs(chosen, threads)[range(len(targets)), targets].cpu().double().numpy()
-                ends = np.cumsum([len(reading.targets) for reading in chosen])
+                ends = np.cumsum([len(model_input.targets) for model_input in chosen])
                 answers.update(zip(batch, np.split(scores, ends[:-1]), strict=True))
             yield from (answers[index] for index in range(len(some)))
 
-    def logprobs(self, readings: Sequence[ModelInput], threads: int | None) -> torch.Tensor:
+    def logprobs(self, model_inputs: Sequence[ModelInput], threads: int | None) -> torch.Tensor:
         """(places, vocabulary). Padding goes on the right, where it shifts no position."""
-        tokens, mask = np.zeros((2, len(readings), max(len(reading.inputs) for reading in readings)), np.int64)
-        for row, reading in enumerate(readings):
-            tokens[row, : len(reading.inputs)], mask[row, : len(reading.inputs)] = reading.inputs, 1
-        rows = [row for row, reading in enumerate(readings) for _ in reading.places]
-        columns = [place for reading in readings for place in reading.places]
+        tokens, mask = np.zeros(
+            (2, len(model_inputs), max(len(model_input.inputs) for model_input in model_inputs)), np.int64
+        )
+        for row, model_input in enumerate(model_inputs):
+            tokens[row, : len(model_input.inputs)], mask[row, : len(model_input.inputs)] = model_input.inputs, 1
+        rows = [row for row, model_input in enumerate(model_inputs) for _ in model_input.places]
+        columns = [place for model_input in model_inputs for place in model_input.places]
         _wanted_places.set((rows, columns))
         with torch.inference_mode(), torch_threads(threads):
             inputs, attended = (torch.from_numpy(array).to(self.network.device) for array in (tokens, mask))
@@ -117,20 +121,21 @@ class TorchCausalModel(CausalModel):
     def __init__(self, request: Request, runner: _Runner, tokenizer: Any) -> None:
         super().__init__(request, Subwords(tokenizer.backend_tokenizer), runner.config.vocab_size, runner.positions)
         self._runner = runner
-        markers = {key: getattr(tokenizer, key) for key in ("bos_token_id", "eos_token_id")}
-        markers |= {key: named for key in markers if (named := getattr(runner.config, key, None)) is not None}
+        markers = {key: getattr(runner.config, key, None) for key in ("bos_token_id", "eos_token_id")}
+        # A marker that the tokenizer's class made up lies past the weights.
+        markers |= {key: named for key in markers if (named := getattr(tokenizer, key)) in range(self.vocabulary_size)}
         self.start_id, self.end_id = markers_of(markers, self.vocabulary_size)
 
     def _window_scores(self, windows: Iterable[Window], threads: int | None) -> Iterator[Scores]:
-        readings = (
+        model_inputs = (
             ModelInput(inputs, range(len(inputs) - len(targets), len(inputs)), targets) for inputs, targets in windows
         )
-        return self._runner.scores(readings, threads)
+        return self._runner.scores(model_inputs, threads)
 
     def _predictor(self) -> Predictor:
         def predict(inputs: list[list[int]]) -> Array:
-            readings = [ModelInput(tokens, [len(tokens) - 1], []) for tokens in inputs]
-            return self._runner.logprobs(readings, self.threads).cpu().double().numpy()
+            model_inputs = [ModelInput(tokens, [len(tokens) - 1], []) for tokens in inputs]
+            return self._runner.logprobs(model_inputs, self.threads).cpu().double().numpy()
 
         return predict
 
@@ -151,16 +156,16 @@ class MaskedModel(PretrainedModel):
 
     def words_between(self, before: str, after: str, count: int) -> list[str]:
         left, right = self.subwords.encode(before.rstrip(" ")), self.subwords.encode(after)
-        reading = self._masking([*left, self._mask_id, *right], len(left))
-        [logprobs] = self._runner.logprobs([reading], self.threads)
+        model_input = self._masking([*left, self._mask_id, *right], len(left))
+        [logprobs] = self._runner.logprobs([model_input], self.threads)
         likeliest = logprobs.topk(min(8 * count, len(logprobs))).indices.tolist()
         pieces = (self.subwords.decode_after([token]) for token in likeliest)
         return [piece.strip() for piece in pieces if piece.strip().isalnum() and (piece[0] == " " or not left)][:count]
 
     def _token_scores(self, queries: Iterable[Query], threads: int | None) -> Iterator[Scores]:
         texts, ahead = tee(self.subwords.encode_after(context, text, self.window // 2) for context, text, _ in queries)
-        readings = (reading for history, tokens in ahead for reading in self._maskings(history, tokens))
-        scores = self._runner.scores(readings, threads)
+        model_inputs = (model_input for history, tokens in ahead for model_input in self._maskings(history, tokens))
+        scores = self._runner.scores(model_inputs, threads)
         for _, tokens in texts:
             yield np.concatenate([np.empty(0), *islice(scores, len(tokens))])
 

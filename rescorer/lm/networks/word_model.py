@@ -15,16 +15,15 @@ from rescorer.archive import load_archive, save_archive
 from rescorer.errors import ModelError
 from rescorer.files import PathArg
 from rescorer.kernels import Array
-from rescorer.lm.generation import Tokens
-from rescorer.lm.loading import WORD_NETWORK
-from rescorer.lm.networks.recipe import Recipe
+from rescorer.lm.continuation import NextLogprobs, Tokens
+from rescorer.lm.networks.recipe import WORD_NETWORK, Recipe
 from rescorer.lm.networks.torch_runtime import device_named, torch_threads
 from rescorer.lm.networks.word_network import State, WordNetwork
-from rescorer.lm.neural import Query
+from rescorer.lm.neural_base import Query
 from rescorer.lm.protocol import Scores
 from rescorer.lm.tokenization import Tokenization
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN
-from rescorer.lm.word_level import NextLogprobs, WordLevelModel
+from rescorer.lm.word_level import WordLevelModel
 
 _VERSION = 1
 _SORTED_TOGETHER, _SENTENCES_PER_BATCH, _STRETCH = 1024, 32, 32
