@@ -6,6 +6,7 @@ Layout: 8 magic bytes, the header's length (uint32, little-endian), the header, 
 import json
 import math
 import mmap
+import os
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from rescorer.kernels import Array
 
 MAGIC = b"RESCORER"
 BUILT_IN = Path(__file__).parent / "data"
+_MAPPED_FILES_CAN_BE_REPLACED = os.name != "nt"  # on Windows, a model in use could not be saved over
 _ALIGNMENT = 64
 _PIECE_BYTES = 1 << 24
 
@@ -69,7 +71,9 @@ def load_archive(path: PathArg, kind: str, version: int) -> Archive:
         with location.open("rb") as stream:
             if stream.read(len(MAGIC)) != MAGIC:
                 raise ModelError(f"{path}: not a rescorer {kind} file")
-            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            stream.seek(0)
+            may_map = _MAPPED_FILES_CAN_BE_REPLACED or location.parent == BUILT_IN
+            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if may_map else stream.read()
     except OSError as error:
         raise ModelError(f"{path}: cannot be read ({error.strerror})") from None
     try:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, FileIO, TextIOWrapper
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
@@ -26,6 +26,10 @@ _MOST_LINKS_FOLLOWED = 40
 _OWNER_ONLY, _SHARED = 0o600, 0o666  # modes of a new file, before the umask
 
 
+class SeveralPaths(tuple[PathArg, ...]):
+    """The files of an option that was given more than once, where a plain list would mean something else."""
+
+
 def display_name(path: PathArg) -> str:
     return _STANDARD_INPUT_NAME if path == STANDARD_STREAM else os.fspath(path)
 
@@ -39,7 +43,9 @@ def open_input(path: PathArg) -> Iterator[IO[bytes]]:
         except OSError as error:
             raise InputError.at(path, None, f"cannot be read ({error.strerror})") from None
         if isinstance(stream, BufferedReader) and stream.peek(2)[:2] == b"\x1f\x8b":
-            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
+            unzipped = stack.enter_context(gzip.GzipFile(fileobj=stream))
+            unzipped.myfileobj = None if path == STANDARD_STREAM else cast(FileIO, stream)  # they close together
+            stream = unzipped
         try:
             yield stream
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -76,6 +82,8 @@ def decode_lines(
                 line.encode()
             yield line if keep_mark else line.removeprefix(BYTE_ORDER_MARK)
             number, keep_mark = number + (line[-1] in "\r\n"), True
+        if name != _STANDARD_INPUT_NAME:
+            stream.close()  # the output may be about to replace it, which Windows refuses while it is open
     except UnicodeError:
         problem = f"this is not {encoding} text; give its encoding with --encoding, such as cp1252 or utf-16"
         raise InputError.at(name, number, problem) from None

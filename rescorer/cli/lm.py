@@ -1,10 +1,10 @@
 """`rescorer lm`: training, combining and querying language models."""
 
-import json
 import math
+import os
 import sys
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,11 +12,13 @@ import click
 from rescorer.cli import lm_building, lm_neural, options
 from rescorer.cli.lm_options import any_model, more_files, sentences
 from rescorer.cli.terminal import progress
+from rescorer.errors import printable
 from rescorer.files import STANDARD_STREAM, read_lines
 from rescorer.formats.output import refuse_overwriting, text_output
+from rescorer.formats.records import json_line
 
 if TYPE_CHECKING:
-    from rescorer.lm.generation import Model
+    from rescorer.lm.loading import Model
 
 _NGRAM_LINES, _NEURAL_LINES = 1 << 15, 64  # scored at once
 
@@ -52,6 +54,8 @@ def score(
 
     if texts and input_path != STANDARD_STREAM:
         raise click.UsageError("give either texts or --input, not both")
+    if name := next(filter(os.path.isfile, texts), None):
+        raise click.UsageError(f"{name} is a file; to score its lines, use -i {name}; to score its name, pipe that in")
     refuse_overwriting([input_path, model_options["lm"]], [output_path])
     model = load_model(**model_options)
     lines = iter(texts) if texts else (line.rstrip("\r\n") for line in read_lines(input_path, encoding))
@@ -65,7 +69,7 @@ def score(
                 continue
             scored = zip(batch, model.score(batch, context, end=end).tolist(), strict=True)
             if as_json:
-                write("".join(_json_line({"text": text, "logprob": _finite(value)}) for text, value in scored))
+                write("".join(json_line({"text": text, "logprob": _finite(value)}) for text, value in scored))
             else:
                 write("".join([f"{value:.4f}\t{text}\n" for text, value in scored]))
 
@@ -82,7 +86,7 @@ def perplexity(files: Sequence[str], inputs: Sequence[str], encoding: str, as_js
     result = load_model(**model_options).perplexity(sentences([*files, *inputs], encoding))
     if as_json:
         names = ("perplexity", "known_perplexity", "unknown_rate", "unknown", "tokens", "sentences", "logprob")
-        click.echo(_json_line({name: _finite(getattr(result, name)) for name in names}), nl=False)
+        click.echo(json_line({name: _finite(getattr(result, name)) for name in names}), nl=False)
         return
     click.echo(f"perplexity     {result.perplexity:.2f} ({result.known_perplexity:.2f} without unknown words)")
     click.echo(f"unknown words  {result.unknown_rate:.2%} ({result.unknown:,} of {result.tokens - result.sentences:,})")
@@ -94,19 +98,15 @@ def _word_report(model: "Model", text: str, context: str | None, end: bool, as_j
     total = sum(word.logprob for word in words)
     if as_json:
         listed = [{**word._asdict(), "logprob": _finite(word.logprob)} for word in words]
-        return _json_line({"text": text, "logprob": _finite(total), "words": listed})
+        return json_line({"text": text, "logprob": _finite(total), "words": listed})
     notes = ("unknown" if word.unknown else f"{word.length}-gram" if word.length else "" for word in words)
     rows = (f"  {word.logprob:9.4f}\t{word.word}\t{note}".rstrip() for word, note in zip(words, notes, strict=True))
-    return "\n".join(chain([f"{total:.4f}\t{text}"], rows, [""]))
+    return printable("\n".join([f"{total:.4f}\t{text}", *rows, ""]))
 
 
 def _finite(value: float) -> float | None:
     """JSON has no infinities."""
     return value if math.isfinite(value) else None
-
-
-def _json_line(fields: dict[str, Any]) -> str:
-    return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
 for _other in (*lm_building.COMMANDS, lm_neural.predict, lm_neural.generate, lm_neural.train_neural):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rescorer.cli import options
-from rescorer.cli.lm_options import all_of, check_output, more_files, sentences
+from rescorer.cli.lm_options import check_output, more_files, sentences
 from rescorer.cli.terminal import notice
 from rescorer.files import STANDARD_STREAM, read_lines
 from rescorer.lm.training_options import MAX_CODE_BITS, SMOOTHINGS
@@ -30,7 +30,7 @@ def _numbers(kind: Callable[[str], float]) -> Callable[[click.Context, click.Par
     return parse
 
 
-_size_options = all_of(
+_size_options = options.all_of(
     click.option(
         "--prune",
         type=click.FloatRange(min=0),
@@ -44,7 +44,7 @@ _size_options = all_of(
     options.threads,
     options.encoding,
 )
-_training_options = all_of(
+_training_options = options.all_of(
     click.argument("files", nargs=-1),
     more_files,
     _output,

@@ -1,17 +1,18 @@
 """`rescorer lm predict`, `generate` and `train-neural`."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rescorer.cli import options
-from rescorer.cli.lm_options import any_model, check_output, device
+from rescorer.cli.lm_options import any_model, check_output, device, sentences
 from rescorer.cli.terminal import notice, progress_bar
+from rescorer.errors import printable
 from rescorer.files import STANDARD_STREAM, read_lines
 from rescorer.formats.output import text_output
+from rescorer.formats.records import json_line
 
 if TYPE_CHECKING:
     from rescorer.lm.networks.recipe import Progress
@@ -28,7 +29,7 @@ def predict(prompt: str, count: int, as_json: bool, **model: Any) -> None:
 
     with text_output(STANDARD_STREAM, is_json=as_json) as write:
         for guess in generation.predict(load_model(**model), prompt, count):
-            write(json.dumps(guess._asdict()) + "\n" if as_json else f"{guess.word}\t{guess.probability:.4g}\n")
+            write(json_line(guess._asdict()) if as_json else f"{printable(guess.word)}\t{guess.probability:.4g}\n")
 
 
 @click.command()
@@ -54,7 +55,7 @@ def generate(prompt: str, count: int, seed: int | None, as_json: bool, **setting
     with text_output(STANDARD_STREAM, is_json=as_json) as write:
         for _ in range(count):
             text = generation.generate(model, prompt, seed=random, **settings)
-            write((json.dumps({"text": text}) if as_json else text) + "\n")
+            write(json_line({"text": text}) if as_json else printable(text) + "\n")
 
 
 @click.command("train-neural")
@@ -79,9 +80,6 @@ def train_neural(files: tuple[str, ...], output: str, held_out: str | None, enco
     """Train a small network on FILES or standard input, one sentence a line. Needs the torch extra."""
     from rescorer.lm.neural import NeuralModel
 
-    def lines(*paths: str) -> Iterator[str]:
-        return (line for path in paths for line in read_lines(path, encoding))
-
     check_output(output, [*files, held_out])
     with ExitStack() as stack:
         advance: Callable[[int], None] | None = None
@@ -94,6 +92,6 @@ def train_neural(files: tuple[str, ...], output: str, held_out: str | None, enco
                 notice(f"epoch {report.epoch}: held-out perplexity {report.perplexity:.1f}")
 
         given = {name: value for name, value in settings.items() if value is not None}
-        checks = None if held_out is None else lines(held_out)
-        model = NeuralModel.train(lines(*files or [STANDARD_STREAM]), held_out=checks, progress=show, **given)
+        checks = None if held_out is None else read_lines(held_out, encoding)
+        model = NeuralModel.train(sentences(files, encoding), held_out=checks, progress=show, **given)
     model.save(output)

@@ -1,6 +1,6 @@
 """What the `rescorer lm` commands share: options, reading sentences, and checking the output early."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -11,18 +11,8 @@ from rescorer.cli.terminal import progress_bar
 from rescorer.files import STANDARD_STREAM, open_output, read_lines
 from rescorer.formats.output import refuse_overwriting
 
-
-def all_of(*decorators: Callable[[options.Command], options.Command]) -> Callable[[options.Command], options.Command]:
-    def decorate(command: options.Command) -> options.Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
 device = click.option("--device", metavar="NAME", help="A torch device for a neural model, such as cuda.")
-any_model = all_of(options.lm, options.neural, device, options.threads, options.as_json)
+any_model = options.all_of(options.lm, options.neural, device, options.threads, options.as_json)
 more_files = click.option("-i", "--input", "inputs", multiple=True, metavar="FILE", help="The same as naming FILE.")
 
 

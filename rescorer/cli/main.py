@@ -1,6 +1,8 @@
 """The `rescorer` command: its table of subcommands, and how every run ends."""
 
 import gc
+import glob
+import io
 import os
 import signal
 import sys
@@ -14,7 +16,7 @@ import click
 
 from rescorer import __version__
 from rescorer.cli.terminal import announce_compiling, notice
-from rescorer.errors import RescorerError, RescorerWarning
+from rescorer.errors import RescorerError, RescorerWarning, printable
 
 # Each name is a module of this package that holds a click command called `command`, imported only when it runs.
 COMMANDS = {
@@ -31,6 +33,17 @@ _WITHOUT_KERNELS = ("apply", "wer")
 FAILED, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
 
 
+def _refuse_repeated_options(context: click.Context, arguments: Sequence[str]) -> None:
+    """In any command, click would keep the last value of an option and drop the others."""
+    command = context.command
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for option in given:
+        if isinstance(option, click.Option) and given.count(option) > 1 and not (option.multiple or option.is_flag):
+            raise click.UsageError(f"{' / '.join(option.opts)} takes one value, but is given more than once", context)
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(context, rest[0])):
+        _refuse_repeated_options(inner.context_class(inner, context, rest[0], **inner.context_settings), rest[1:])
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -39,6 +52,10 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         return cast(click.Command, import_module(f"rescorer.cli.{cmd_name}").command)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _refuse_repeated_options(ctx, args)
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -66,7 +83,9 @@ def run(arguments: Sequence[str]) -> int:
         except click.exceptions.Exit as stop:
             return stop.exit_code
         except click.ClickException as error:
-            error.show()
+            shown = io.StringIO()
+            error.show(shown)
+            sys.stderr.write(printable(shown.getvalue()))
             return error.exit_code
         except (KeyboardInterrupt, click.Abort):
             notice("interrupted")
@@ -87,15 +106,26 @@ def _describe(error: Exception) -> str:
     return str(error)
 
 
+def expand_wildcards(arguments: Sequence[str]) -> list[str]:
+    """What other systems' shells do with `*.md`, and Windows leaves to the program. Brackets are plain there."""
+    expanded = []
+    for argument in arguments:
+        is_pattern = "*" in argument or "?" in argument
+        names = glob.glob(argument.replace("[", "[[]"), recursive=True) if is_pattern else []
+        expanded += sorted(names) or [argument]
+    return expanded
+
+
 def _stop(number: int, frame: FrameType | None) -> NoReturn:
     raise SystemExit(128 + number)  # unwinds, so that a half-written file is removed
 
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _stop)
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # meant for debugging other programs; our kernels need compiling
     # Imports and records make many objects and few cycles; searching for those takes a good part of a short run.
     gc.set_threshold(50_000, 20, 20)
-    status = run(sys.argv[1:])
+    status = run(expand_wildcards(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     gc.freeze()
     try:
         sys.stdout.flush()

@@ -5,9 +5,24 @@ from typing import Any, TypeVar
 
 import click
 
-from rescorer.files import STANDARD_STREAM
+from rescorer.files import STANDARD_STREAM, SeveralPaths
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _one_or_several(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> object:
+    return SeveralPaths(paths) if len(paths) > 1 else next(iter(paths), None)
 
 
 def _known_encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
@@ -31,7 +46,13 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON, for 
 threads = click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Use N cores, not all.")
 
 fast = click.option("--fast", is_flag=True, help="Skip the neural pass; never touches the network.")
-glossary = click.option("--glossary", metavar="FILE", help="Names and jargon: one term a line, or a CSV file.")
+glossary = click.option(
+    "--glossary",
+    metavar="FILE",
+    multiple=True,
+    callback=_one_or_several,
+    help="Names and jargon: one term a line, or a CSV file. May be repeated.",
+)
 lm = click.option("--lm", metavar="FILE", help="An n-gram model (ours or ARPA) in place of the built-in one.")
 neural = click.option("--neural", metavar="NAME", help="The neural model: a hub name or a folder.")
 weights = click.option("--weights", metavar="FILE", help="Weights written by `rescorer tune`.")
@@ -39,9 +60,5 @@ source = click.option(
     "--source", type=click.Choice(["typed", "speech"]), help="Where the text came from (default: either)."
 )
 
-
-def models(command: Command) -> Command:
-    """`fast`, `glossary`, `lm`, `neural`, `weights` and `threads`, which every main class takes by these names."""
-    for option in (threads, weights, neural, lm, glossary, fast):
-        command = option(command)
-    return command
+# Every main class takes these by the same names.
+models = all_of(fast, glossary, lm, neural, weights, threads)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rescorer.errors import InputError
-from rescorer.files import STANDARD_STREAM, PathArg, open_output
+from rescorer.files import STANDARD_STREAM, PathArg, SeveralPaths, open_output
 
 _JSON_ESCAPE = "rescorer-json-escape"
 
@@ -53,13 +53,13 @@ def text_output(
         raise
 
 
-def refuse_overwriting(inputs: Iterable[PathArg | None], outputs: Iterable[PathArg | None]) -> None:
+def refuse_overwriting(inputs: Iterable[PathArg | SeveralPaths | None], outputs: Iterable[PathArg | None]) -> None:
     """Refuse a report or other by-product that would take the place of an input, or of another output."""
 
     def place(path: PathArg | None) -> str | None:
         return None if path in (None, STANDARD_STREAM, os.devnull) else os.path.realpath(os.path.expanduser(str(path)))
 
-    taken = set(map(place, inputs))
+    taken = {place(path) for given in inputs for path in (given if isinstance(given, SeveralPaths) else [given])}
     for path in outputs:
         if path is not None and place(path) in taken - {None}:
             raise InputError.at(path, None, "would be overwritten, yet the command names it for another use too")

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from rescorer.errors import InputError, RescorerWarning
-from rescorer.files import PathArg, display_name
+from rescorer.files import PathArg, SeveralPaths, display_name
 from rescorer.glossary.terms import Term, read_terms, usable_terms
 from rescorer.text.edits import Patch, patched
 from rescorer.text.words import normalised_words
@@ -111,6 +111,8 @@ def glossary_for(option: GlossaryOption) -> Glossary | None:
         return option
     if isinstance(option, str | os.PathLike):
         return Glossary.load(option)
+    if isinstance(option, SeveralPaths):
+        return Glossary(term for path in option for term in Glossary.load(path))
     if isinstance(option, list | tuple | set | frozenset) and all(type(term) is str for term in option):
         # A set has no order of its own, and results should not depend on the process.
         return _remembered(tuple(sorted(option) if isinstance(option, set | frozenset) else option))
