@@ -39,9 +39,7 @@ System = Callable[[str], list[str]]  # the corrected texts of a set
 parser = argument_parser(__doc__)
 parser.add_argument("--cache", type=Path, help="a file that keeps neural scores between runs")
 parser.add_argument("--plot", type=Path, help="an image file")
-arguments = parser.parse_args()
 scratch = tempfile.TemporaryDirectory()
-NEURAL = RememberedScores(arguments.cache or Path(scratch.name, "scores"))
 
 
 @cache
@@ -196,4 +194,7 @@ def main() -> None:
         plot(systems, arguments.plot)
 
 
-main()
+if __name__ == "__main__":
+    arguments = parser.parse_args()
+    NEURAL = RememberedScores(arguments.cache or Path(scratch.name, "scores"))
+    main()

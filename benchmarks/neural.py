@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from minicons.scorer import IncrementalLMScorer
 from timing import RESCORER, argument_parser, print_table, read_jsonl, time_call, time_command
 
 import rescorer
@@ -78,7 +77,14 @@ def minicons(precision: str, utterances: Sequence[Utterance], threads: int) -> O
 
 _ranker = cache(lambda threads: rescorer.Rescorer(threads=threads))
 _model = cache(lambda precision: rescorer.NeuralModel.load(precision=precision))
-_peer = cache(lambda precision: IncrementalLMScorer(DEFAULT_MODEL, "cpu", dtype=getattr(torch, precision)))
+
+
+@cache
+def _peer(precision: str) -> Any:
+    from minicons.scorer import IncrementalLMScorer
+
+    return IncrementalLMScorer(DEFAULT_MODEL, "cpu", dtype=getattr(torch, precision))
+
 
 OURS: dict[str, System] = {
     "Rescorer, one batch": ranking,

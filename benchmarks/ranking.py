@@ -53,9 +53,10 @@ def rows(data: Path, modes: list[bool], large: bool) -> Iterator[list]:
     )
 
 
-parser = argument_parser(__doc__)
-parser.add_argument("--fast", action="store_true", help="leave out the neural pass")
-parser.add_argument("--small", action="store_true", help="leave out the two large sets")
-arguments = parser.parse_args()
-header = ["WER, %", "first pass", "`fast`", *["both passes"] * (not arguments.fast)]
-print_table(header, rows(arguments.data, [True] if arguments.fast else [True, False], not arguments.small))
+if __name__ == "__main__":
+    parser = argument_parser(__doc__)
+    parser.add_argument("--fast", action="store_true", help="leave out the neural pass")
+    parser.add_argument("--small", action="store_true", help="leave out the two large sets")
+    arguments = parser.parse_args()
+    header = ["WER, %", "first pass", "`fast`", *["both passes"] * (not arguments.fast)]
+    print_table(header, rows(arguments.data, [True] if arguments.fast else [True, False], not arguments.small))

@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("suffix", [suffix for suffix in SEEDS if suffix != "trn"])
 @quick
 @given(damage=DAMAGE)
-def test_correcting_and_reviewing(folder, make_corrector, suffix, damage):
+def test_correcting_and_reviewing(accepted, folder, make_corrector, suffix, damage):
     source = folder / f"a.{suffix}"
     source.write_bytes(damaged(SEEDS[suffix], damage))
     try:
@@ -57,6 +57,7 @@ def test_correcting_and_reviewing(folder, make_corrector, suffix, damage):
         assert source.name in str(error) or "fixed" in str(error)
         return
     apply_review(folder / "edits.csv", folder / "applied", source)
+    accepted()
     assert (folder / "applied").read_bytes() == (folder / "fixed").read_bytes()
     correct_file(make_corrector({"absent": ""}), source, folder / "same")
     if suffix not in ("jsonl", "csv", "tsv") and b'"corrected"' not in (folder / "same").read_bytes():
@@ -65,23 +66,25 @@ def test_correcting_and_reviewing(folder, make_corrector, suffix, damage):
 
 @quick
 @given(damage=DAMAGE)
-def test_review_lists(folder, make_corrector, damage):
+def test_review_lists(accepted, folder, make_corrector, damage):
     (folder / "b.txt").write_text(SEEDS["txt"])
     correct_file(make_corrector(), folder / "b.txt", review=folder / "b.csv")
     (folder / "b.csv").write_bytes(damaged((folder / "b.csv").read_text().replace(str(folder), ""), damage))
     with suppress(RescorerError):
         assert apply_review(folder / "b.csv", folder / "applied", folder / "b.txt") <= 3
+        accepted()
 
 
 @pytest.mark.parametrize("suffix", ["txt", "trn", "jsonl", "csv"])
 @settings(quick, max_examples=50)
 @given(damage=DAMAGE)
-def test_scoring_a_file_against_itself(folder, suffix, damage):
+def test_scoring_a_file_against_itself(accepted, folder, suffix, damage):
     path = folder / f"c.{suffix}"
     path.write_bytes(damaged(SEEDS[suffix], damage))
     with suppress(RescorerError):
         reference, output = (read_utterances(path, is_reference=side, field="text") for side in (True, False))
         assert evaluate_utterances(matched(reference, [output]), ["same"]).systems[0].errors == 0
+        accepted()
 
 
 KEYS = st.sampled_from(["text", "word", "words", "segments", "word_segments", "start", "end", "score"])
@@ -95,6 +98,7 @@ SEGMENTS = st.fixed_dictionaries({"text": LEAVES, "words": st.lists(FIELDS, max_
 
 @quick
 @given(VALUES | st.fixed_dictionaries({"segments": st.lists(SEGMENTS, max_size=3), "text": LEAVES, "words": VALUES}))
-def test_json_of_any_shape(make_corrector, value):
+def test_json_of_any_shape(accepted, make_corrector, value):
     with suppress(RescorerError):
         assert type(correct_transcript(make_corrector(), value)) is type(value)
+        accepted()

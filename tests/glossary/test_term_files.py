@@ -118,7 +118,7 @@ PIECES = ["term", "mishearings", "hint", "Ab", "KX", *',;\t"\n\r 9&.()éα<`_#s-
 
 @settings(derandomize=True, deadline=None, max_examples=250)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.sampled_from(["a.txt", "a.csv"]))
-def test_any_file_gives_a_working_glossary_or_our_error(tmp_path_factory, corrector, content, name):
+def test_any_file_gives_a_working_glossary_or_our_error(accepted, tmp_path_factory, corrector, content, name):
     path = tmp_path_factory.getbasetemp() / name
     path.write_bytes(content.encode())
     with warnings.catch_warnings():
@@ -128,5 +128,7 @@ def test_any_file_gives_a_working_glossary_or_our_error(tmp_path_factory, correc
         except RescorerError:
             return
     assert all(phrase.words for phrase in glossary.phrases)
+    if glossary.terms:
+        accepted()
     for edit in corrector.correct(content.lower(), glossary).edits:
         assert content.lower()[edit.start : edit.end] == edit.original != edit.replacement

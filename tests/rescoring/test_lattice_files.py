@@ -166,7 +166,7 @@ def test_slf_round_trip_and_graphviz_keep_awkward_words(read, tmp_path):
         st.tuples(st.integers(0, 200), st.integers(0, 9), st.text('0129-=\n ,"\\e.JSEIbase²', max_size=6)), max_size=3
     ),
 )
-def test_damaged_lattices_raise_only_our_errors(text, damage):
+def test_damaged_lattices_raise_only_our_errors(accepted, text, damage):
     is_kaldi = text.startswith("utt")
     for place, length, junk in damage:
         text = text[: place % len(text)] + junk + text[place % len(text) + length :] + "\n"
@@ -175,3 +175,4 @@ def test_damaged_lattices_raise_only_our_errors(text, damage):
         symbols = {"1": "the", "2": "cat", "3": "cot"}
         for _, lattice in parse_kaldi_lattices(lines, "f", symbols) if is_kaldi else parse_slf(lines, "f"):
             assert (lattice.starts < lattice.ends).all()
+            accepted()

@@ -147,7 +147,9 @@ def test_tune_takes_plain_pairs(command, tmp_path, source):
         st.sampled_from(["u-1", "u", "|||", " ", "\n", "lm:", "x=", "1e999", "-3", "²", "a=b", MOSES]), max_size=12
     )
 )
-def test_odd_lines_raise_only_our_errors(parts):
+def test_odd_lines_raise_only_our_errors(accepted, parts):
     for parse in (parse_moses, parse_kaldi_nbest):
         with contextlib.suppress(InputError):
-            assert all(hypotheses for _, hypotheses in parse("".join(parts).splitlines(), "file"))
+            for _, hypotheses in parse("".join(parts).splitlines(), "file"):
+                assert hypotheses
+                accepted()
