@@ -38,7 +38,12 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 @click.option("--glossary-only", is_flag=True, help="Make no edits but the glossary's.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Make only edits at least this sure.")
 @click.option(
-    "--format", "kind", type=click.Choice(list(kinds.FORMATS)), help="Default: from the name or the first line."
+    "--format",
+    "--markup",
+    "kind",
+    type=click.Choice(list(kinds.FORMATS)),
+    metavar="KIND",
+    help="text, markdown, python, srt, csv and so on. Default: from the name or the first line.",
 )
 @click.option("--column", metavar="NAME", help="The field or column of a table to correct (text).")
 @options.encoding
@@ -116,6 +121,8 @@ def _inputs(words: tuple[str, ...], inputs: tuple[str, ...], check: bool) -> tup
     """The files to read, or else the text."""
     if not words or words == (STANDARD_STREAM,):
         return list(inputs or [STANDARD_STREAM]), None
+    if check and (folder := next(filter(os.path.isdir, words), None)) and all(map(os.path.exists, words)):
+        raise click.UsageError(f"{folder} is a folder; to check what it holds, use `rescorer check {folder}`")
     if check and (inputs or any(os.path.isfile(word) for word in words) or all(map(_FILE_NAME.fullmatch, words))):
         return [*inputs, *words], None
     if inputs:

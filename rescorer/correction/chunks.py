@@ -18,8 +18,11 @@ class Chunk(NamedTuple):
     is_prose: bool  # false within a very long code block or word
 
 
-def chunks_of(pieces: Iterable[str]) -> Iterator[Chunk]:
-    """Chunks that join up to the text. They do not depend on how it is divided into `pieces`."""
+def chunks_of(pieces: Iterable[str], *, is_parsed: bool = False) -> Iterator[Chunk]:
+    """Chunks that join up to the text. They do not depend on how it is divided into `pieces`.
+
+    Fenced code blocks are looked for, unless the text `is_parsed`.
+    """
     waiting: list[str] = []
     size, bar, mid_word = 0, "", False
     for piece in chain(pieces, [None]):
@@ -31,14 +34,14 @@ def chunks_of(pieces: Iterable[str]) -> Iterator[Chunk]:
         text, start = "".join(waiting), 0
         while len(text) - start > (WINDOW if piece is not None else 0):
             window, is_last = text[start : start + WINDOW], len(text) - start <= WINDOW
-            chunk, bar, mid_word = _next_chunk(window, is_last, bar, mid_word)
+            chunk, bar, mid_word = _next_chunk(window, is_last, bar, mid_word, is_parsed)
             start += len(chunk.text)
             if chunk.text:
                 yield chunk
         waiting, size = [text[start:]], len(text) - start
 
 
-def _next_chunk(window: str, is_last: bool, bar: str, mid_word: bool) -> tuple[Chunk, str, bool]:
+def _next_chunk(window: str, is_last: bool, bar: str, mid_word: bool, is_parsed: bool) -> tuple[Chunk, str, bool]:
     """The first chunk of `window`; then the bar of the code block, and whether a word, runs on past it."""
     if bar:
         closing = re.search(rf"\n[ \t>]{{0,12}}{bar}", window)
@@ -52,7 +55,7 @@ def _next_chunk(window: str, is_last: bool, bar: str, mid_word: bool) -> tuple[C
     half = len(window) // 2
     cuts = (cut.match(window, start) for start in (half, 0) for cut in _CUTS)
     end = next((match.end() for match in cuts if match), 0)
-    fence = open_fence(window[:end])
+    fence = None if is_parsed else open_fence(window[:end])
     if fence == 0 and (opening := _FENCE_BAR.search(window)):
         return Chunk(window[: opening.end()], False), opening[0], False
     return Chunk(window[: fence or end], True), "", not end

@@ -72,11 +72,13 @@ class Corrector:
         confidences: Confidences | None = None,
         protected: Spans | None = None,
         context: str | None = None,
+        markup: str | None = None,
     ) -> Correction:
         """Correct one text. A `glossary` given here stands in for the object's.
 
         `confidences` are a recogniser's (start, end, probability) for its words. `protected` spans are never edited.
-        `context` is the text that came before.
+        `context` is the text that came before. With `markup`, such as "markdown", "latex" or "python", only the prose
+        of that kind of text is corrected; without it, what plainly is code or a tag is left alone.
         """
         if not isinstance(text, str):
             raise InputError(f"a text must be a string, not {text!r:.80}; for many texts, use correct_batch")
@@ -85,6 +87,10 @@ class Corrector:
         pipeline, hints = self.pipeline(glossary), NO_HINTS
         if confidences or protected or context:
             hints = Hints(confidences=confidences or (), protected=protected or (), context=context or "")
+        if markup is not None:
+            from rescorer.correction.marked_up import correct_marked_up
+
+            return correct_marked_up(pipeline, text, markup, hints)
         if len(text) <= WINDOW and not context:
             return pipeline.correct([text], [hints])[0]
         return next(correct_texts(pipeline, [(text, hints)]))
@@ -139,9 +145,16 @@ class Corrector:
         )
 
 
-def correct(text: str, glossary: "GlossaryOption" = None, *, fast: bool = False, source: str | None = None) -> str:
+def correct(
+    text: str,
+    glossary: "GlossaryOption" = None,
+    *,
+    fast: bool = False,
+    source: str | None = None,
+    markup: str | None = None,
+) -> str:
     """The corrected text. A `Corrector` also gives the edits, and takes more options."""
-    return _shared_corrector(fast, source).correct(text, glossary).text
+    return _shared_corrector(fast, source).correct(text, glossary, markup=markup).text
 
 
 @cache

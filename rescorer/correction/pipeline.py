@@ -14,7 +14,8 @@ from rescorer.judging.batch import Batch
 from rescorer.judging.choice import ChoiceRule, Verdicts, choose, probability
 from rescorer.judging.evidence import with_evidence
 from rescorer.judging.guards import Guards
-from rescorer.judging.proposals import KINDS, Proposals
+from rescorer.judging.proposals import KINDS, VOUCHED, Proposals
+from rescorer.judging.word_parts import breaks_a_whole
 from rescorer.kernels import Array
 from rescorer.lexicon.language import language_of
 from rescorer.lm.ngram import NgramModel
@@ -50,7 +51,8 @@ class Judged(NamedTuple):
         edits = {}
         for row, (text, start, end, replacement, kind, _, basis), own in zip(rows.tolist(), spelled, odds, strict=True):
             edit = Edit(start, end, self.texts[text][start:end], replacement, probability(own), KINDS[kind])
-            if self.guards.allow(edit, basis, self.hints[text]):
+            is_apart = basis == VOUCHED or not breaks_a_whole(self.texts[text], edit, self.guards.lexicon)
+            if is_apart and self.guards.allow(edit, basis, self.hints[text]):
                 edits[row] = edit
         return edits
 

@@ -62,7 +62,7 @@ def _pieces(texts: Iterable[tuple[str | None, Hints]]) -> Iterator[Piece]:
             yield Piece(text, hints)
             continue
         ordered, start = hints.sorted(), 0
-        for chunk in chunks_of([text]):
+        for chunk in chunks_of([text], is_parsed=hints.markup is not None):
             end = start + len(chunk.text)
             yield Piece(chunk.text, ordered.within(start, end), chunk.is_prose, is_last=end == len(text))
             start = end

@@ -36,6 +36,14 @@ class Block:
         """Where in the file a character of `text` stands. In a table, columns count from the start of the cell."""
         return self.lines.start, offset + 1
 
+    def to_correct(self) -> tuple[str | None, Hints]:
+        """What the corrector reads: `text`, or only the prose in it."""
+        return self.text, self.hints
+
+    def placed(self, edits: Sequence[Edit]) -> Sequence[Edit]:
+        """Edits of `to_correct` as edits of `text`."""
+        return edits
+
     def can_hold(self, edit: Edit) -> bool:
         """Whether the format allows the edit; it may not empty a cue, for one."""
         return self.hints.can_hold is None or self.hints.can_hold(edit)

@@ -61,16 +61,11 @@ class Document:
         def texts() -> Iterator[tuple[str | None, Hints]]:
             for block in self.blocks:
                 waiting.append(block)
-                yield block.text, block.hints
+                yield block.to_correct()
 
-        if self.is_table:
-            for row in corrector.correct_stream(text for text, _ in texts()):
-                yield waiting.popleft(), row.edits if row else ()
-            return
-        for text, hints in texts():
+        for result in corrector.correct_hinted(texts()):
             block = waiting.popleft()
-            found = corrector.correct(text, confidences=hints.confidences, protected=hints.protected) if text else None
-            yield block, list(filter(block.can_hold, found.edits)) if found else ()
+            yield block, block.placed(result.edits) if result else ()
 
 
 @contextmanager

@@ -9,9 +9,12 @@ from rescorer.errors import InputError
 from rescorer.files import PathArg
 from rescorer.formats import columns
 from rescorer.formats.blocks import Block
+from rescorer.formats.marked_up import read_marked_up
 from rescorer.formats.plain import read_plain
 from rescorer.formats.source import Source, suffix_of
 from rescorer.formats.timed import ctm, subtitles, whisper
+from rescorer.markup.kinds import KINDS as MARKUP_KINDS
+from rescorer.markup.kinds import markup_of_file
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Format:
 
 
 _ROWS = (
-    Format("text", "prose", (".md", ".markdown", ".mdx"), read_plain),
+    Format("text", "prose", (), read_plain),
     Format("vtt", "timed", (".vtt", ".webvtt"), partial(subtitles.read_cues, is_vtt=True), subtitles.is_vtt),
     Format("srt", "timed", (".srt",), subtitles.read_cues, subtitles.is_srt),
     Format("ctm", "timed", (".ctm",), ctm.read_ctm, ctm.is_ctm),
@@ -41,7 +44,9 @@ _ROWS = (
     Format("tsv", "table", (".tsv", ".tab"), partial(columns.read_delimited_column, usual="\t")),
     Format("parquet", "table", (".parquet", ".pq"), None),
 )
-FORMATS = {row.name: row for row in _ROWS}
+# `markup_of_file` knows the names of these files.
+_MARKED_UP = [Format(name, "prose", (), partial(read_marked_up, name)) for name in MARKUP_KINDS if name != "text"]
+FORMATS = {row.name: row for row in (*_ROWS, *_MARKED_UP)}
 
 
 def format_called(name: str) -> Format:
@@ -66,5 +71,8 @@ def find_format(source: Source) -> Format:
     named = formats_by_suffix(source.name)
     if len(named) == 1:
         return named[0]
+    markup = markup_of_file(source.name, source.first_line) or "text"
+    if markup not in ("text", "xml"):  # those two may hold a transcript
+        return FORMATS[markup]
     found = (row for row in named or _ROWS if row.test and row.test(source))
-    return next(found, named[-1] if named else FORMATS["text"])
+    return next(found, named[-1] if named else FORMATS[markup])

@@ -29,6 +29,8 @@ TOKEN = np.dtype([("start", "i4"), ("end", "i4"), ("flags", "i2"), ("gap", "i2")
 _OTHER, _BLANK, _LOWER, _CAPITAL, _DIGIT, _APOSTROPHE, _OPAQUE = range(7)
 _HIDDEN_CODE, _HIDDEN_TAG = 0xFFFC, 0x1F
 _CLASSIFIED = 0x20000
+_SHORTEST_IN_PAIR = 4
+_LONGEST_ROW = 500
 # After these, a full stop does not end the sentence.
 _TITLES = read_only(
     np.array(
@@ -47,7 +49,7 @@ class TokenBatch(NamedTuple):
 
 
 def tokenize(texts: Sequence[str], markup: Sequence[Markup] = ()) -> TokenBatch:
-    """Words are runs of letters and digits, with inner apostrophes. A code span is one token, and a tag none."""
+    """Words are runs of letters and digits, with inner apostrophes. A code span is part of one, and a tag none."""
     joined = "".join(texts)
     offsets = np.zeros(len(texts) + 1, np.int64)
     offsets[1:] = np.cumsum(list(map(len, texts))) if len(texts) != 1 else len(joined)
@@ -109,6 +111,8 @@ def _scan(characters: Array, offsets: Array, classes: Array, titles: Array, toke
             while _class_at(characters, classes, position, stop) != _BLANK:
                 kind = _class_at(characters, classes, position, stop)
                 if kind == _OTHER or kind == _APOSTROPHE:
+                    if characters[position] == ord("|") and _is_in_table_row(characters, offsets[text], position):
+                        break  # each cell is a chunk of its own
                     code |= _suggests_code(characters, classes, position, begin, stop, count > first_token)
                     position += 1
                     continue
@@ -128,11 +132,11 @@ def _scan(characters: Array, offsets: Array, classes: Array, titles: Array, toke
 @step
 def _read_token(characters: Array, classes: Array, start: int, stop: int, token: Struct) -> int:
     end, capitals, lower, flags = start, 0, 0, 0
-    while _class_at(characters, classes, end, stop) == _OPAQUE:
-        end, flags = end + 1, CODE
-    while flags != CODE:
+    while True:
         kind = _class_at(characters, classes, end, stop)
-        if kind == _CAPITAL:
+        if kind == _OPAQUE:  # with the letters on either side, as in "`fn`s"
+            flags |= CODE
+        elif kind == _CAPITAL:
             capitals += 1
             flags |= CAPITAL if end == start else MIXED
         elif kind == _LOWER:
@@ -153,21 +157,47 @@ def _suggests_code(characters: Array, classes: Array, position: int, begin: int,
     symbol = characters[position]
     word_next = _LOWER <= _class_at(characters, classes, position + 1, stop) <= _DIGIT
     word_before = position > begin and _LOWER <= _class_at(characters, classes, position - 1, stop) <= _DIGIT
-    if symbol == 64 or symbol == 92 or symbol == 61 or symbol == 123 or symbol == 125:  # @ \ = { }
+    if symbol == ord("@") or symbol == ord("\\") or symbol == ord("=") or symbol == ord("{") or symbol == ord("}"):
         return True
-    if symbol == 35 or symbol == 36 or symbol == 37 or symbol == 38 or symbol == 47 or symbol == 126:  # # $ % & / ~
+    if symbol == ord("/"):
+        return word_next and not _is_word_pair(characters, classes, position, begin, stop)
+    if symbol == ord("#") or symbol == ord("$") or symbol == ord("%") or symbol == ord("&") or symbol == ord("~"):
         return word_next
-    if symbol == 46:  # a dot, but not an ellipsis
-        return word_next and (position == begin or characters[position - 1] != 46)
-    if symbol == 95:  # an underscore, but not single ones around a word for emphasis
-        return (inner and word_next) or (position > begin and characters[position - 1] == 95)
-    if symbol == 40 or symbol == 91:  # a call or an index
+    if symbol == ord("."):  # but not an ellipsis
+        return word_next and (position == begin or characters[position - 1] != ord("."))
+    if symbol == ord("_"):  # but not single ones around a word for emphasis
+        return (inner and word_next) or (position > begin and characters[position - 1] == ord("_"))
+    if symbol == ord("(") or symbol == ord("["):  # a call or an index
         return word_before
-    if symbol == 45:  # a command's option
-        return word_next and not inner and position - begin <= 1 and characters[begin] == 45
-    return (
-        inner and word_next and (symbol == 58 or symbol == 42 or symbol == 43 or symbol == 62 or symbol == 124)
-    )  # : * + > |
+    if symbol == ord(")") or symbol == ord("]"):  # a word that a bracket cuts, as in "[b]ecause"
+        return word_before and word_next
+    if symbol == ord("-"):  # a command's option
+        return word_next and not inner and position - begin <= 1 and characters[begin] == ord("-")
+    is_operator = symbol == ord("*") or symbol == ord("+") or symbol == ord(">") or symbol == ord("|")
+    return inner and word_next and (is_operator or symbol == ord(":"))
+
+
+@step
+def _is_word_pair(characters: Array, classes: Array, slash: int, begin: int, stop: int) -> bool:
+    """Whether the slash stands between just two longish words, as in "input/output", which is seldom a path."""
+    start, end = slash, slash + 1
+    while start > begin and _LOWER <= _class_at(characters, classes, start - 1, stop) <= _CAPITAL:
+        start -= 1
+    while _LOWER <= _class_at(characters, classes, end, stop) <= _CAPITAL:
+        end += 1
+    goes_on = (start > begin and characters[start - 1] == ord("-")) or (
+        end < stop and (characters[end] == ord("/") or characters[end] == ord("-"))
+    )
+    return not goes_on and min(slash - start, end - slash - 1) >= _SHORTEST_IN_PAIR
+
+
+@step
+def _is_in_table_row(characters: Array, text_start: int, bar: int) -> bool:
+    """Whether the line of this bar begins with one."""
+    start = bar
+    while start > max(bar - _LONGEST_ROW, text_start) and characters[start - 1] != ord("\n"):
+        start -= 1
+    return bool(characters[start] == ord("|"))
 
 
 @step

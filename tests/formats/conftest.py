@@ -33,8 +33,11 @@ class ListCorrector:
         edits = [Edit(*m.span(), m[0], self.fixes[m[0]], 0.9, "spelling") for m in self.pattern.finditer(text)]
         return Correction(text, apply_edits(text, edits), edits)
 
-    def correct_stream(self, texts):
-        return (None if text is None else self.correct(text) for text in texts)
+    def correct_hinted(self, texts):
+        for text, hints in texts:
+            edits = self.correct(text, hints.confidences).edits if text else []
+            held = [edit for edit in edits if hints.can_hold is None or hints.can_hold(edit)]
+            yield None if text is None else Correction(text, apply_edits(text, held), held)
 
 
 @pytest.fixture(scope="session")
