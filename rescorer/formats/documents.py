@@ -1,7 +1,6 @@
 """Opening any file that can be corrected, as blocks, and running a corrector over them."""
 
 import hashlib
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from rescorer.formats.columns import seems_delimited
 from rescorer.formats.output import text_output
 from rescorer.formats.source import PIECE_CHARACTERS, Source, refuse_other_than_text
 from rescorer.text.edits import Edit
-from rescorer.text.hints import Hints
+from rescorer.threads import with_results
 
 if TYPE_CHECKING:
     from rescorer.correction.corrector import Corrector
@@ -56,16 +55,8 @@ class Document:
 
     def corrected(self, corrector: "Corrector") -> Iterator[tuple[Block, Sequence[Edit]]]:
         """Each block with its edits."""
-        waiting: deque[Block] = deque()
-
-        def texts() -> Iterator[tuple[str | None, Hints]]:
-            for block in self.blocks:
-                waiting.append(block)
-                yield block.to_correct()
-
-        for result in corrector.correct_hinted(texts()):
-            block = waiting.popleft()
-            yield block, block.placed(result.edits) if result else ()
+        results = with_results(self.blocks, lambda blocks: corrector.correct_hinted((b.text, b.hints) for b in blocks))
+        return ((block, result.edits if result else ()) for block, result in results)
 
 
 @contextmanager

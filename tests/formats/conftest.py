@@ -28,16 +28,17 @@ class ListCorrector:
         self.fixes, self.seen = fixes, []
         self.pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, fixes))})(?!\w)")
 
-    def correct(self, text, confidences=None, protected=()):
-        self.seen.append((text, confidences or None))
-        edits = [Edit(*m.span(), m[0], self.fixes[m[0]], 0.9, "spelling") for m in self.pattern.finditer(text)]
-        return Correction(text, apply_edits(text, edits), edits)
-
     def correct_hinted(self, texts):
-        for text, hints in texts:
-            edits = self.correct(text, hints.confidences).edits if text else []
-            held = [edit for edit in edits if hints.can_hold is None or hints.can_hold(edit)]
-            yield None if text is None else Correction(text, apply_edits(text, held), held)
+        return (None if text is None else self.correct(text, hints) for text, hints in texts)
+
+    def correct(self, text, hints):
+        self.seen.append((text, hints.confidences or None))
+        edits = [Edit(*m.span(), m[0], self.fixes[m[0]], 0.9, "spelling") for m in self.pattern.finditer(text)]
+        edits = [
+            edit for edit in edits if not any(low < edit.end and edit.start < high for low, high in hints.protected)
+        ]
+        edits = list(filter(hints.can_hold, edits))
+        return Correction(text, apply_edits(text, edits), edits)
 
 
 @pytest.fixture(scope="session")
