@@ -19,7 +19,7 @@ from rescorer.lexicon.context import CLASS_COUNT, FIRST_WORD_CLASS, TOPIC_SCALE,
 from rescorer.lexicon.language import word_models
 from rescorer.lexicon.lexicon import Lexicon, english_lexicon
 from rescorer.lexicon.tables import NAME, VALID
-from rescorer.lm.building.unpacked_model import Listing
+from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.ngram import NgramModel
 from rescorer.spelling.context_features import gap_class, token_class
 from rescorer.spelling.token_facts import read_tokens
@@ -32,11 +32,11 @@ BARE_SHARE = 0.25  # of sentences, which lose case and punctuation as transcript
 def bigram_matrix(lexicon: Lexicon) -> sparse.csr_array:
     """Damped joint probabilities of the built-in model's bigrams, by lexicon ids."""
     model, words = NgramModel.builtin(), lexicon.tables.words
-    listing, place = Listing.of(model.tables), np.full(len(model.words), -1)
+    unpacked, place = UnpackedModel.of(model.tables), np.full(len(model.words), -1)
     place[words["lm_id"]], place[0] = np.arange(len(words)), -1
-    first, second = place[listing.first_words[1]], place[listing.suffixes[1]]
+    first, second = place[unpacked.first_words[1]], place[unpacked.suffixes[1]]
     kept = (first >= 0) & (second >= 0)
-    joint = np.exp(0.7 * (words["logprob"][first[kept]] + listing.logprobs[1][kept]))
+    joint = np.exp(0.7 * (words["logprob"][first[kept]] + unpacked.logprobs[1][kept]))
     return sparse.csr_array((joint, (first[kept], second[kept])), (len(words), len(words)))
 
 

@@ -22,7 +22,7 @@ from recipes.sphinx_trigram import read_sphinx_trigram
 from rescorer.archive import BUILT_IN
 from rescorer.lm.building.estimation import NEVER
 from rescorer.lm.building.pruning import without
-from rescorer.lm.building.unpacked_model import Listing
+from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.ngram_mixtures import fitted_weights
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
@@ -55,9 +55,9 @@ def scowl_unigram(folder: Path) -> NgramModel:
                 sizes.setdefault(word, int(path.suffix[1:]))
     ordered = np.array(list(sizes.values()))
     shares = 1 / np.searchsorted(ordered, ordered, side="right") / [20 if w.endswith("'s") else 1 for w in sizes]
-    listing = Listing(len(MARKERS) + len(sizes), 1)
-    listing.logprobs[0][:] = np.concatenate(([NEVER] * len(MARKERS), np.log(shares / shares.sum())))
-    return NgramModel(Vocabulary.of(sizes), *listing.pack(), "words")
+    unpacked = UnpackedModel(len(MARKERS) + len(sizes), 1)
+    unpacked.logprobs[0][:] = np.concatenate(([NEVER] * len(MARKERS), np.log(shares / shares.sum())))
+    return NgramModel(Vocabulary.of(sizes), *unpacked.pack(), "words")
 
 
 def recurring_words(documents: Sequence[Document]) -> set[str]:
@@ -70,25 +70,25 @@ def recurring_words(documents: Sequence[Document]) -> set[str]:
     return {word for word, count in counts.items() if count >= MIN_COUNT and spread[word] >= MIN_DOCUMENTS}
 
 
-def with_words(model: NgramModel, words: Sequence[str]) -> Listing:
+def with_words(model: NgramModel, words: Sequence[str]) -> UnpackedModel:
     """The model of these words alone, numbered in their order after the markers. <unk> gets no probability."""
     old_ids = np.concatenate(([UNKNOWN, START, END], model.word_ids(words)))
     new_ids = np.zeros(len(model.words), np.int32)
     new_ids[old_ids] = np.arange(len(old_ids))
-    listing, unwanted = Listing.of(model.tables), [new_ids == UNKNOWN]
-    for depth in range(1, listing.order):
-        unwanted.append(unwanted[-1][listing.suffixes[depth]] | unwanted[0][listing.first_words[depth]])
-    listing, result = without(listing, unwanted), Listing(len(old_ids), model.order)
-    for depth in range(1, listing.order):
-        suffixes = new_ids[listing.suffixes[1]] if depth == 1 else listing.suffixes[depth]
-        result.add(depth, suffixes, new_ids[listing.first_words[depth]])
-        result.logprobs[depth], result.backoffs[depth] = listing.logprobs[depth], listing.backoffs[depth]
-    unigrams = listing.logprobs[0][old_ids]
+    unpacked, unwanted = UnpackedModel.of(model.tables), [new_ids == UNKNOWN]
+    for depth in range(1, unpacked.order):
+        unwanted.append(unwanted[-1][unpacked.suffixes[depth]] | unwanted[0][unpacked.first_words[depth]])
+    unpacked, result = without(unpacked, unwanted), UnpackedModel(len(old_ids), model.order)
+    for depth in range(1, unpacked.order):
+        suffixes = new_ids[unpacked.suffixes[1]] if depth == 1 else unpacked.suffixes[depth]
+        result.add(depth, suffixes, new_ids[unpacked.first_words[depth]])
+        result.logprobs[depth], result.backoffs[depth] = unpacked.logprobs[depth], unpacked.backoffs[depth]
+    unigrams = unpacked.logprobs[0][old_ids]
     unigrams[[UNKNOWN, START]] = NEVER
     result.logprobs[0] = unigrams - np.float32(np.log(np.exp(unigrams, dtype=np.float64).sum()))
     # The unigrams that are left have grown, so each context needs less of them.
-    before = listing.mass_of_other_words(1, listing.logprobs[0])[old_ids]
-    result.backoffs[0] = listing.backoffs[0][old_ids] + np.log(
+    before = unpacked.mass_of_other_words(1, unpacked.logprobs[0])[old_ids]
+    result.backoffs[0] = unpacked.backoffs[0][old_ids] + np.log(
         before / result.mass_of_other_words(1, result.logprobs[0])
     )
     result.backoffs[0][np.bincount(result.prefixes[1], minlength=len(old_ids)) == 0] = 0
@@ -125,9 +125,9 @@ def build(data: Path, sources: Sources, scowl: Path) -> NgramModel:
     # Common words get neighbouring ids, and so share cache lines.
     ranking = np.argsort(-mixture.unigram_logprobs()[len(MARKERS) :], kind="stable") + len(MARKERS)
     words = [mixture.words[word] for word in ranking]
-    listing = with_words(mixture, words)
-    listing.logprobs[0][UNKNOWN] = listing.logprobs[0][-1]  # no real word loses to an unknown one
-    return NgramModel(Vocabulary.of(words), *listing.pack(BITS), "words")
+    unpacked = with_words(mixture, words)
+    unpacked.logprobs[0][UNKNOWN] = unpacked.logprobs[0][-1]  # no real word loses to an unknown one
+    return NgramModel(Vocabulary.of(words), *unpacked.pack(BITS), "words")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.building.unpacked_model import Listing
+from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.vocabulary import START, UNKNOWN, Vocabulary
 
@@ -33,19 +33,19 @@ def read_sphinx_trigram(path: Path) -> NgramModel:
     spellings = content[offset + 4 :].decode().split("\0")[:words]
 
     vocabulary = Vocabulary.of(spellings)
-    ids, listing = vocabulary.ids(spellings), Listing(len(vocabulary), 3)
-    listing.logprobs[0][ids] = unigrams["logprob"][:-1] * _TO_NATURAL
-    listing.backoffs[0][ids] = unigrams["backoff"][:-1] * _TO_NATURAL
-    listing.logprobs[0][[UNKNOWN, START]] = -np.inf
+    ids, unpacked = vocabulary.ids(spellings), UnpackedModel(len(vocabulary), 3)
+    unpacked.logprobs[0][ids] = unigrams["logprob"][:-1] * _TO_NATURAL
+    unpacked.backoffs[0][ids] = unigrams["backoff"][:-1] * _TO_NATURAL
+    unpacked.logprobs[0][[UNKNOWN, START]] = -np.inf
     # The header claims a few more bigrams than there are.
     bigrams, trigrams = int(unigrams["first_child"][-1]), int(children[unigrams["first_child"][-1]])
-    pairs = listing.add(1, np.repeat(ids, np.diff(unigrams["first_child"])), ids[earlier[:bigrams]])
-    listing.logprobs[1][pairs] = codebooks[0][logprobs[:bigrams]]
-    listing.backoffs[1][pairs] = codebooks[1][backoffs[:bigrams]]
-    triples = listing.add(2, np.repeat(pairs, np.diff(children[: bigrams + 1])), ids[earliest[:trigrams]])
-    listing.logprobs[2][triples] = codebooks[2][top_logprobs[:trigrams]]
-    listing.fill(listing.logprobs, listing.backoffs)
-    return NgramModel(vocabulary, *listing.pack(), "words")
+    pairs = unpacked.add(1, np.repeat(ids, np.diff(unigrams["first_child"])), ids[earlier[:bigrams]])
+    unpacked.logprobs[1][pairs] = codebooks[0][logprobs[:bigrams]]
+    unpacked.backoffs[1][pairs] = codebooks[1][backoffs[:bigrams]]
+    triples = unpacked.add(2, np.repeat(pairs, np.diff(children[: bigrams + 1])), ids[earliest[:trigrams]])
+    unpacked.logprobs[2][triples] = codebooks[2][top_logprobs[:trigrams]]
+    unpacked.fill(unpacked.logprobs, unpacked.backoffs)
+    return NgramModel(vocabulary, *unpacked.pack(), "words")
 
 
 def _unpack(content: bytes, offset: int, records: int, widths: list[int]) -> tuple[list[Array], int]:

@@ -41,6 +41,7 @@ def save_archive(
     version: int,
     settings: Mapping[str, Any],
     arrays: Mapping[str, Array],
+    *,
     after_piece: Callable[[], None] = lambda: None,
 ) -> None:
     """`after_piece` is called every few megabytes, so that the caller can release pages of a mapped array."""

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rescorer.errors import InputError, RescorerWarning
+from rescorer.errors import InputError, RescorerWarning, json_error
 from rescorer.files import BYTE_ORDER_MARK
 from rescorer.tables import name_key
 
@@ -80,18 +80,16 @@ def parse_records(lines: Iterable[str], source: str, *, strict: bool = True, bla
             if isinstance(fields, dict):
                 yield Record(source, number, raw, fields)
                 continue
-            problem = "a record must be a JSON object, {...}, on a line of its own"
-        except json.JSONDecodeError as error:
+            failure = InputError.at(source, number, "a record must be a JSON object, {...}, on a line of its own")
+        except (ValueError, RecursionError) as error:
             if not body.strip():
                 if blanks:
                     yield Record(source, number, raw, {}, is_blank=True)
                 continue
-            problem = f"not valid JSON ({error.msg.removesuffix(' at')} at column {min(error.pos + 1, len(body))})"
+            failure = json_error(source, error, number)
             if body.strip() in ("[", "{"):
                 problem = "this JSON is spread over several lines; JSON Lines has one record on each"
-        except (ValueError, RecursionError):
-            problem = "the JSON is nested too deeply or holds too long a number"
-        failure = InputError.at(source, number, problem)
+                failure = InputError.at(source, number, problem)
         if strict:
             raise failure
         yield Record(source, number, raw, {}, failure)

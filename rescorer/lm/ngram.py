@@ -151,7 +151,7 @@ class NgramModel:
     def prune(self, threshold: float = 0.0, *, max_ngrams: int | None = None, bits: int | None = None) -> "NgramModel":
         """Drop n-grams whose loss raises perplexity by less than a share such as 1e-8, and any beyond `max_ngrams`."""
         from rescorer.lm.building.pruning import prune
-        from rescorer.lm.building.unpacked_model import Listing
+        from rescorer.lm.building.unpacked_model import UnpackedModel
 
         if not threshold >= 0 or (max_ngrams is not None and max_ngrams < len(self.vocabulary)):
             raise InputError(
@@ -159,14 +159,14 @@ class NgramModel:
             )
         self._require_probabilities("be pruned by entropy")
         return self._with_tables(
-            *prune(Listing.of(self.tables), threshold, max_ngrams).pack(bits or self.bits, self.threads)
+            *prune(UnpackedModel.of(self.tables), threshold, max_ngrams).pack(bits or self.bits, self.threads)
         )
 
     def quantize(self, bits: int = 8) -> "NgramModel":
         """A smaller model, whose log probabilities and back-offs above the unigrams take `bits` bits each."""
-        from rescorer.lm.building.unpacked_model import Listing
+        from rescorer.lm.building.unpacked_model import UnpackedModel
 
-        return self._with_tables(*Listing.of(self.tables).pack(bits, self.threads))
+        return self._with_tables(*UnpackedModel.of(self.tables).pack(bits, self.threads))
 
     def save(self, path: PathArg) -> None:
         """Write ARPA for a name that ends in .arpa or .arpa.gz, and our own format for any other."""
@@ -213,9 +213,6 @@ class NgramModel:
 
     def tokenize(self, text: str) -> list[str]:
         return self.tokenization.split(text)
-
-    def detokenize(self, words: Iterable[str]) -> str:
-        return self.tokenization.join(words)
 
     def score(self, texts: Iterable[str], context: str | None = None, *, end: bool = True) -> Array:
         """The log probability of each text, as the continuation of `context` or else as a sentence of its own."""

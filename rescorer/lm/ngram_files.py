@@ -71,14 +71,14 @@ def write_model(path: PathArg, model: StoredModel, threads: int | None) -> None:
     check_model_name(path)
     if _is_arpa_name(path):
         from rescorer.lm.arpa.writing import write_arpa
-        from rescorer.lm.building.unpacked_model import Listing
+        from rescorer.lm.building.unpacked_model import UnpackedModel
 
-        listing = Listing.of(open_tables(model.cells, model.sizes))
-        write_arpa(path, model.vocabulary, listing, Tokenization(model.tokens), model.smoothing, threads)
+        unpacked = UnpackedModel.of(open_tables(model.cells, model.sizes))
+        write_arpa(path, model.vocabulary, unpacked, Tokenization(model.tokens), model.smoothing, threads)
     else:
         settings = {"levels": model.sizes, "tokens": model.tokens, "smoothing": model.smoothing}
         arrays = {"words": model.vocabulary.text, "cells": model.cells}
-        save_archive(path, KIND, VERSION, settings, arrays, lambda: _release_pages(model.cells))
+        save_archive(path, KIND, VERSION, settings, arrays, after_piece=lambda: _release_pages(model.cells))
 
 
 def check_model_name(path: PathArg) -> None:
@@ -121,8 +121,8 @@ def _read_binary(path: PathArg) -> tuple[StoredModel, int]:
 def _read_arpa(chunks: Iterator[bytes], name: str, unknown_logprob: float | None, threads: int | None) -> StoredModel:
     from rescorer.lm.arpa.reading import read_arpa
 
-    vocabulary, listing, tokenization, smoothing = read_arpa(chunks, name, unknown_logprob, threads)
-    return StoredModel(vocabulary, *listing.pack(None, threads), tokenization, smoothing)
+    vocabulary, unpacked, tokenization, smoothing = read_arpa(chunks, name, unknown_logprob, threads)
+    return StoredModel(vocabulary, *unpacked.pack(None, threads), tokenization, smoothing)
 
 
 def _chunks(opening: bytes, stream: IO[bytes], name: str) -> Iterator[bytes]:

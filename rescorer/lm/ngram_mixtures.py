@@ -49,8 +49,8 @@ def mixed(models: Sequence[Mixable], weights: Sequence[float], bits: int | None,
     if len(weights) != len(models) or not all(0 <= weight < math.inf for weight in weights) or not any(weights):
         raise InputError(f"give a weight from 0 up for each of the {len(models)} models, and not 0 for all")
     parts = [(model.vocabulary, model.tables) for model, weight in zip(models, weights, strict=True) if weight]
-    vocabulary, listing = mix(parts, [weight / sum(weights) for weight in weights if weight])
-    return StoredModel(vocabulary, *listing.pack(bits, threads), tokenization, None)
+    vocabulary, unpacked = mix(parts, [weight / sum(weights) for weight in weights if weight])
+    return StoredModel(vocabulary, *unpacked.pack(bits, threads), tokenization, None)
 
 
 def adapt(

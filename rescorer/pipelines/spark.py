@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, tee
+from itertools import tee
 from typing import Any
 
 import pyarrow as pa
@@ -33,7 +33,8 @@ def correct_column(
     field = _field(frame, column)
     if not isinstance(field.dataType, StringType):
         raise InputError(f"the column {column!r} holds {field.dataType.simpleString()}, not text")
-    return _add_columns(frame, [field.name], _tool(Corrector, corrector, options), _correct, "edits", EDITS)
+    tool = _tool(Corrector, corrector, options)
+    return _add_columns(frame, [field.name], tool, _correct, details=pa.field("edits", EDITS))
 
 
 def rescore_column(
@@ -62,7 +63,8 @@ def rescore_column(
         partitions = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
         spread = frame.repartition(int(partitions), keys[0]) if partitions.isdigit() else frame.repartition(keys[0])
         frame = spread.sortWithinPartitions(*keys)
-    return _add_columns(frame, columns, _tool(Rescorer, rescorer, options), _rescore, "ranked", RANKED)
+    tool = _tool(Rescorer, rescorer, options)
+    return _add_columns(frame, columns, tool, _rescore, details=pa.field("ranked", RANKED))
 
 
 def _field(frame: DataFrame, name: str) -> StructField:
@@ -79,11 +81,9 @@ def _tool(kind: type[Any], given: object, options: dict[str, Any]) -> object:
     return kind(**options) if given is None else given
 
 
-def _add_columns(
-    frame: DataFrame, columns: Sequence[str], tool: object, work: _Work, name: str, kind: Any
-) -> DataFrame:
+def _add_columns(frame: DataFrame, columns: Sequence[str], tool: object, work: _Work, *, details: Any) -> DataFrame:
     taken = {*frame.columns, *map(str.lower, frame.columns)}
-    added = list(zip(free_names(["corrected", name], taken), [pa.string(), kind], strict=True))
+    added = list(zip(free_names(["corrected", details.name], taken), [pa.string(), details.type], strict=True))
     schema = StructType([*frame.schema.fields, *(StructField(name, from_arrow_type(kind)) for name, kind in added)])
     return frame.mapInArrow(partial(_map_batches, pack(tool, frame.sparkSession), work, columns, added), schema)
 
@@ -111,12 +111,12 @@ def _correct(corrector: Corrector, rows: Iterator[tuple[Any, ...]]) -> Iterator[
 
 
 def _rescore(rescorer: Rescorer, rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[Any, Any]]:
-    if (first := next(rows, None)) is None:
-        return
-    copies = tee(chain([first], rows), len(first) + 1)
-    lists = (list(map(_hypothesis, row[0] or ())) for row in copies[1])
-    recordings = (row[1] for row in copies[2]) if len(first) > 1 else None
-    for ranked, row in zip(rescorer.rescore_stream(lists, recordings), copies[0], strict=True):
+    def rank(read: Iterator[tuple[Any, ...]]) -> Iterator[Any]:
+        for_lists, for_recordings = tee(read)
+        lists = (list(map(_hypothesis, row[0] or ())) for row in for_lists)
+        return rescorer.rescore_stream(lists, (row[1] if len(row) > 1 else None for row in for_recordings))
+
+    for row, ranked in with_results(rows, rank):
         fields = [{"text": h.text, "score": h.score, "probability": h.probability, "index": h.index} for h in ranked]
         yield None if row[0] is None else ranked[0].text if ranked else "", fields
 

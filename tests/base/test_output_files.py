@@ -66,6 +66,22 @@ def test_what_cannot_be_kept_is_refused(old, prepare, problem):
     assert {path.read_text() for path in old.parent.iterdir()} == {"old"}
 
 
+def test_an_owner_that_cannot_be_given_is_refused(old, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    class OfAnotherOwner(type(old)):
+        def stat(self, **options):
+            mode, inode, device, links, owner, *rest = super().stat(**options)
+            return os.stat_result((mode, inode, device, links, owner + (self.name == "old"), *rest))
+
+    monkeypatch.setattr("rescorer.files.Path", OfAnotherOwner)
+    monkeypatch.setattr("shutil.chown", refuse)
+    with pytest.raises(rescorer.InputError, match="lose its owner"):
+        write(old)
+    assert old.read_text() == "old"
+
+
 @pytest.mark.parametrize(("source_mode", "expected"), [(0o600, 0o600), (0o440, 0o640), (0o444, 0o644), (0o777, 0o644)])
 @pytest.mark.parametrize("exists", [False, True])
 def test_reports_are_no_more_widely_readable_than_their_input(fast, old, source_mode, expected, exists):

@@ -22,7 +22,7 @@ def folder(tmp_path, write_llama):
 @pytest.fixture
 def local_hub(folder, tmp_path, monkeypatch):
     """A hub on loopback that serves `folder` under any name, the default's too, and records what is asked of it."""
-    from huggingface_hub import constants
+    from huggingface_hub import constants, file_download
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -57,7 +57,9 @@ def local_hub(folder, tmp_path, monkeypatch):
         monkeypatch.delenv(setting, raising=False)
     address = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", address)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
+    template = address + "/{repo_id}/resolve/{revision}/{filename}"
+    for module in (constants, file_download):  # older clients keep a copy
+        monkeypatch.setattr(module, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)

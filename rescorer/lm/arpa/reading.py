@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from rescorer.errors import LimitError, ModelError, RescorerWarning
 from rescorer.kernels import Array
 from rescorer.lm.arpa import entries
 from rescorer.lm.building.new_words import GrowingVocabulary
-from rescorer.lm.building.unpacked_model import Listing
+from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.tokenization import Tokenization
 from rescorer.lm.training_options import MAX_ORDER
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
@@ -34,7 +35,7 @@ _PROBLEMS = {
 
 class ArpaModel(NamedTuple):
     vocabulary: Vocabulary
-    listing: Listing
+    unpacked: UnpackedModel
     tokenization: Tokenization
     smoothing: str | None
 
@@ -44,7 +45,7 @@ class _Heading(NamedTuple):
     line: int
 
 
-class _Block(NamedTuple):
+class _Stretch(NamedTuple):
     """Whole lines under one heading."""
 
     heading: _Heading
@@ -57,7 +58,7 @@ def read_arpa(chunks: Iterable[bytes], name: str, unknown_logprob: float | None,
     return _Reader(name, threads).read(chunks, unknown_logprob)
 
 
-def _blocks(chunks: Iterable[bytes]) -> Iterator[_Block]:
+def _stretches(chunks: Iterable[bytes]) -> Iterator[_Stretch]:
     heading, line = _Heading("", 0), 1
     for chunk in chunks:
         start = search = 0
@@ -65,10 +66,10 @@ def _blocks(chunks: Iterable[bytes]) -> Iterator[_Block]:
             line_start, search = chunk.rfind(b"\n", 0, slash) + 1, chunk.index(b"\n", slash) + 1
             text = chunk[line_start:search].strip().lower()
             if _SECTION.fullmatch(text):
-                yield _Block(heading, line, chunk[start:line_start])
+                yield _Stretch(heading, line, chunk[start:line_start])
                 line += chunk.count(b"\n", start, search)
                 heading, start = _Heading(text.decode(), line - 1), search
-        yield _Block(heading, line, chunk[start:])
+        yield _Stretch(heading, line, chunk[start:])
         line += chunk.count(b"\n", start)
 
 
@@ -78,23 +79,23 @@ class _Reader:
         self._warnings: dict[str, str] = {}
 
     def read(self, chunks: Iterable[bytes], unknown_logprob: float | None) -> ArpaModel:
-        sections = groupby(_blocks(chunks), key=lambda block: block.heading)
+        sections = groupby(_stretches(chunks), key=lambda stretch: stretch.heading)
         settings, declared = self._read_header(sections)
-        listing, order, last = Listing(len(MARKERS), len(declared)), 0, _Heading("", 0)
+        unpacked, order, last = UnpackedModel(len(MARKERS), len(declared)), 0, _Heading("", 0)
         shortfall: ModelError | None = None  # it waits, since a missing end mark explains it better
-        for last, blocks in sections:
+        for last, stretches in sections:
             if last.text == "\\end\\":
                 break
             order += 1
             if last.text != f"\\{order}-grams:" or order > len(declared):
                 expected = f"\\{order}-grams:" if order <= len(declared) else "\\end\\"
                 raise self._error(last.line, f"found {last.text} where the header calls for {expected}")
-            rows, values = self._read_section(blocks, order, order == len(declared))
+            rows, values = self._read_section(stretches, order, order == len(declared))
             if order == 1:
-                listing = Listing(len(self._words), len(declared))
-            numbers = listing.add_rows(rows)
-            listing.logprobs[order - 1][numbers], listing.backoffs[order - 1][numbers] = values
-            absent_markers = int(np.isnan(listing.logprobs[0]).sum()) * (order == 1)
+                unpacked = UnpackedModel(len(self._words), len(declared))
+            numbers = unpacked.add_rows(rows)
+            unpacked.logprobs[order - 1][numbers], unpacked.backoffs[order - 1][numbers] = values
+            absent_markers = int(np.isnan(unpacked.logprobs[0]).sum()) * (order == 1)
             mismatch = f"the header promises {declared[order - 1]:,} {order}-grams, and there are {len(rows):,}"
             if len(rows) + absent_markers < declared[order - 1]:
                 shortfall = shortfall or self._error(last.line, mismatch)
@@ -104,43 +105,43 @@ class _Reader:
             raise self._error(None, "the file is cut off: it stops before \\end\\")
         if shortfall or any(declared[order:]) or not declared[0]:
             raise shortfall or self._error(last.line, f"the file ends without its {order + 1}-grams")
-        self._supply_markers(listing.logprobs[0], unknown_logprob)
-        listing.fill(listing.logprobs, listing.backoffs)
-        listing.drop_empty_orders()
+        self._supply_markers(unpacked.logprobs[0], unknown_logprob)
+        unpacked.fill(unpacked.logprobs, unpacked.backoffs)
+        unpacked.drop_empty_orders()
         for message in self._warnings.values():
             warnings.warn(message, RescorerWarning, stacklevel=2)
         if settings is None:
-            return ArpaModel(self._words.freeze(), listing, Tokenization.WHITESPACE, None)
+            return ArpaModel(self._words.freeze(), unpacked, Tokenization.WHITESPACE, None)
         smoothing = None if settings[2] == b"unknown" else settings[2].decode()
-        return ArpaModel(self._words.freeze(), listing, Tokenization(settings[1].decode()), smoothing)
+        return ArpaModel(self._words.freeze(), unpacked, Tokenization(settings[1].decode()), smoothing)
 
     def _read_header(
-        self, sections: Iterator[tuple[_Heading, Iterator[_Block]]]
+        self, sections: Iterator[tuple[_Heading, Iterator[_Stretch]]]
     ) -> tuple[re.Match[bytes] | None, list[int]]:
         """Our own comment if there is one, and the number of n-grams of each order."""
         settings, skipped = None, 0
         strange = self._error(
             None, "not a language model: expected a rescorer model, or ARPA text with a \\data\\ line"
         )
-        for heading, blocks in sections:
+        for heading, stretches in sections:
             if heading.text == "\\data\\":
                 # Some toolkits explain the format above the real header, which is the one with counts.
-                if declared := self._read_counts(blocks):
+                if declared := self._read_counts(stretches):
                     return settings, declared
                 continue
-            for block in blocks:
-                if unfinished := _IRSTLM.search(block.content):
+            for stretch in stretches:
+                if unfinished := _IRSTLM.search(stretch.content):
                     problem = f"this is IRSTLM's {unfinished[1].decode()}, whose numbers are not ARPA's"
                     raise self._error(None, f"{problem}; convert it with `compile-lm --text=yes`")
-                settings, skipped = settings or _SETTINGS.search(block.content), skipped + len(block.content)
+                settings, skipped = settings or _SETTINGS.search(stretch.content), skipped + len(stretch.content)
                 if skipped > _MAX_PREAMBLE_BYTES:
                     raise strange
         raise strange
 
-    def _read_counts(self, blocks: Iterable[_Block]) -> list[int]:
+    def _read_counts(self, stretches: Iterable[_Stretch]) -> list[int]:
         declared: list[int] = []
-        for block in blocks:
-            for line, text in enumerate(block.content.split(b"\n"), block.line):
+        for stretch in stretches:
+            for line, text in enumerate(stretch.content.split(b"\n"), stretch.line):
                 count = _COUNT.fullmatch(text)
                 if count and int(count[1]) == len(declared) + 1:
                     declared.append(int(count[2]))
@@ -150,12 +151,12 @@ class _Reader:
                     raise LimitError.at(self._name, line, f"the order can be at most {MAX_ORDER}")
         return declared
 
-    def _read_section(self, blocks: Iterable[_Block], order: int, is_top: bool) -> tuple[Array, Array]:
+    def _read_section(self, stretches: Iterable[_Stretch], order: int, is_top: bool) -> tuple[Array, Array]:
         """Rows of word ids, and [log probabilities, back-offs]."""
         all_rows, all_values = [], []
         # Unigrams add to the vocabulary, so they take turns.
         for rows, values, lines in map_in_order(
-            lambda b: self._parse(b, order), blocks, self._threads if order > 1 else 1
+            partial(self._parse, order=order), stretches, self._threads if order > 1 else 1
         ):
             if (positive := values[0] > 0).any():
                 self._warn("positive", lines[positive.argmax()], "a log probability above 0 is read as 0")
@@ -167,8 +168,8 @@ class _Reader:
             all_values.append(values)
         return np.concatenate(all_rows), np.concatenate(all_values, axis=1)
 
-    def _parse(self, block: _Block, order: int) -> tuple[Array, Array, Array]:
-        words, content = self._words, block.content
+    def _parse(self, stretch: _Stretch, order: int) -> tuple[Array, Array, Array]:
+        words, content = self._words, stretch.content
         size = len(content) // (2 * order + 2) + 1
         if order == 1:
             words.reserve(content.count(b"\n"), len(content))
@@ -176,7 +177,7 @@ class _Reader:
                 content.decode()
             except UnicodeDecodeError as error:
                 problem = "this is not UTF-8 text; `rescorer lm convert --encoding` reads other encodings"
-                raise self._error(block.line + content.count(b"\n", 0, error.start), problem) from None
+                raise self._error(stretch.line + content.count(b"\n", 0, error.start), problem) from None
         rows, values, lines = (
             np.empty((size, order), np.int32),
             np.empty((2, size), np.float32),
@@ -187,8 +188,10 @@ class _Reader:
         if code:
             text = content.split(b"\n")[lines[count]]
             hint = "; is the file cut off?" if content.endswith(text + b"\n") else ""
-            raise self._error(block.line + lines[count], f"{_PROBLEMS[code].format(order=order)} {_shown(text)}{hint}")
-        return rows[:count].copy(), values[:, :count].copy(), lines[:count] + block.line
+            raise self._error(
+                stretch.line + lines[count], f"{_PROBLEMS[code].format(order=order)} {_shown(text)}{hint}"
+            )
+        return rows[:count].copy(), values[:, :count].copy(), lines[:count] + stretch.line
 
     def _supply_markers(self, logprobs: Array, unknown_logprob: float | None) -> None:
         if unknown_logprob is not None:

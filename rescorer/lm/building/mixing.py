@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from rescorer.kernels import Array
-from rescorer.lm.building.unpacked_model import Listing
+from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.lookup import NgramTables
 from rescorer.lm.vocabulary import UNKNOWN, Vocabulary
 
@@ -21,10 +21,10 @@ def unknown_share(own: Vocabulary, merged: Vocabulary) -> float:
     return -math.log(1 + len(merged) - len(own))
 
 
-def mix(models: Sequence[tuple[Vocabulary, NgramTables]], weights: Sequence[float]) -> tuple[Vocabulary, Listing]:
+def mix(models: Sequence[tuple[Vocabulary, NgramTables]], weights: Sequence[float]) -> tuple[Vocabulary, UnpackedModel]:
     """Every n-gram of any model gets the weighted sum of its probabilities, and every context sums to one."""
     merged = merged_vocabulary([vocabulary for vocabulary, _ in models])
-    union = Listing(len(merged), max(len(tables.levels) for _, tables in models))
+    union = UnpackedModel(len(merged), max(len(tables.levels) for _, tables in models))
     stored = [list(union.add_model(tables, merged.ids(vocabulary.words))) for vocabulary, tables in models]
     probabilities, spare, unclaimed = ([np.zeros(len(level)) for level in union.logprobs] for _ in range(3))
     for (vocabulary, _), levels, weight in zip(models, stored, weights, strict=True):
@@ -44,7 +44,7 @@ def mix(models: Sequence[tuple[Vocabulary, NgramTables]], weights: Sequence[floa
 
 
 def _on_union(
-    union: Listing, levels: list[tuple[int, Array, Array, Array]], share: float
+    union: UnpackedModel, levels: list[tuple[int, Array, Array, Array]], share: float
 ) -> tuple[list[Array], list[Array]]:
     """One model's log probability and back-off for every n-gram of the union."""
     logprobs = [np.full_like(level, np.nan) for level in union.logprobs]

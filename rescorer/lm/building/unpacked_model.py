@@ -16,7 +16,7 @@ _BATCH = 1 << 20
 _LEAST_MASS = 1e-7  # below the precision of float32, what is left of a sum says nothing
 
 
-class Listing:
+class UnpackedModel:
     """Arrays by depth, which is the order less one. Unigrams are numbered by word id.
 
     An n-gram has a first word, and the numbers of its suffix and prefix one depth down. Adding one adds those too,
@@ -37,12 +37,12 @@ class Listing:
         return len(self.first_words)
 
     @classmethod
-    def of(cls, tables: NgramTables) -> "Listing":
-        listing = cls(int(tables.levels[0]["slots"]), len(tables.levels))
-        for depth, numbers, logprobs, backoffs in listing.add_model(tables, listing.first_words[0]):
-            listing.logprobs[depth][numbers], listing.backoffs[depth][numbers] = logprobs, backoffs
-        listing.fill(listing.logprobs, listing.backoffs)
-        return listing
+    def of(cls, tables: NgramTables) -> "UnpackedModel":
+        unpacked = cls(int(tables.levels[0]["slots"]), len(tables.levels))
+        for depth, numbers, logprobs, backoffs in unpacked.add_model(tables, unpacked.first_words[0]):
+            unpacked.logprobs[depth][numbers], unpacked.backoffs[depth][numbers] = logprobs, backoffs
+        unpacked.fill(unpacked.logprobs, unpacked.backoffs)
+        return unpacked
 
     def add(self, depth: int, suffixes: Array, first_words: Array) -> Array:
         """The numbers of some n-grams, which are added if new."""
