@@ -20,7 +20,7 @@ import rescorer
 from rescorer.lm.neural import DEFAULT_MODEL
 from rescorer.lm.protocol import Scores, score_groups
 from rescorer.rescoring.neural_pass import as_prose
-from rescorer.rescoring.ranking import default_passes
+from rescorer.rescoring.passes import default_passes
 from rescorer.threads import thread_count
 
 

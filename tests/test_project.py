@@ -28,7 +28,8 @@ def test_accepting(accepted): [accepted() for _ in range(9)]
 
 
 def test_every_recipe_and_benchmark_imports():
-    pytest.importorskip("torch")
+    for module in ("torch", "transformers", "kenlm", "pyspark", "pyarrow"):
+        pytest.importorskip(module)
     done = subprocess.run([sys.executable, "-c", IMPORT_ALL], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert {"recipes.english_ngram", "accuracy"} < set(done.stdout.split())
