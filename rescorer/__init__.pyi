@@ -15,6 +15,7 @@ from .evaluation.scoring import evaluate as evaluate
 from .formats.correcting import correct_file as correct_file
 from .formats.correcting import correct_transcript as correct_transcript
 from .formats.correcting import find_edits as find_edits
+from .formats.many import correct_files as correct_files
 from .formats.nbest_files import read_lattices as read_lattices
 from .formats.nbest_files import write_lattice as write_lattice
 from .formats.reviewing.applying import apply_review as apply_review

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rescorer.cli import edit_views, options
-from rescorer.cli.terminal import BadRecords, notice
-from rescorer.errors import LimitError
-from rescorer.files import STANDARD_STREAM, read_lines
-from rescorer.formats import kinds
+from rescorer.cli.terminal import BadRecords, notice, progress
+from rescorer.errors import InputError, LimitError
+from rescorer.files import STANDARD_STREAM, PathArg, read_lines
+from rescorer.formats import kinds, many
 from rescorer.formats.blocks import edit_records
-from rescorer.formats.correcting import file_writers, write_corrected
+from rescorer.formats.correcting import file_writers, write_blocks
 from rescorer.formats.documents import Document, ReadOptions, WriteBlock, open_document, text_document
 from rescorer.formats.output import refuse_overwriting, text_output
 from rescorer.formats.records import json_line
@@ -30,9 +31,9 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 
 
 @click.command("correct")
-@click.argument("words", metavar="[TEXT]", nargs=-1)
-@click.option("-i", "--input", "inputs", multiple=True, metavar="FILE", help="Read this, not standard input.")
-@options.output_path
+@click.argument("words", metavar="[TEXT | PATH...]", nargs=-1)
+@click.option("-i", "--input", "inputs", multiple=True, metavar="PATH", help="A file or folder; may be repeated.")
+@click.option("-o", "--output", "output_path", default=STANDARD_STREAM, metavar="PATH", help="A file, or a folder.")
 @options.models
 @options.source
 @click.option("--glossary-only", is_flag=True, help="Make no edits but the glossary's.")
@@ -68,28 +69,29 @@ def command(
     lattice: str | None,
     **settings: Any,
 ) -> None:
-    """Correct TEXT, a file or standard input.
+    """Correct TEXT, standard input, or files.
 
-    Text, subtitles (SRT, WebVTT), CTM and Whisper's JSON come back in their own format. Rows of JSON Lines, CSV, TSV
-    and Parquet gain `corrected` and `edits`. With --check, the arguments may be any number of files.
+    Documents, captions and recognisers' transcripts come back in their own format. Rows of JSON Lines, CSV, TSV and
+    Parquet gain `corrected` and `edits`. Several files, or a folder, go into the folder that -o names.
     """
     if diff and (check or as_json):
         raise click.UsageError("--diff goes with neither --check nor --json")
     if check and output_path != STANDARD_STREAM:
         raise click.UsageError("--check changes nothing, so it takes no --output")
-    paths, text = _inputs(words, inputs, check)
+    paths, text = _inputs(words, inputs, check, has_output=output_path != STANDARD_STREAM)
+    job, reading = _Job(settings, output_path, as_json, diff, check, review, html), ReadOptions(kind, column, encoding)
+    given = [settings[name] for name in ("glossary", "lm", "weights")]
+    into_folder = output_path != STANDARD_STREAM and (os.path.isdir(output_path) or output_path.endswith(("/", os.sep)))
+    if len(paths) > 1 or any(map(os.path.isdir, paths)) or (paths and into_folder):
+        if review or html or lattice or diff or (as_json and not check):
+            raise click.UsageError("--review, --html, --lattice, --diff and --json take one input and one output file")
+        job.run_many(paths, reading, given)
+        return
     input_path = paths[0] if paths else STANDARD_STREAM
-    if len(paths) > 1 and not check:
-        raise click.UsageError("give one file to correct")
-    if len(paths) > 1 and (review or html or lattice):
-        raise click.UsageError("--review, --html and --lattice take one input file")
     # The input may be corrected in place, but nothing else may take its place.
     in_place = not (as_json and kinds.kind_by_name(input_path) != "jsonl")
-    given = [settings[name] for name in ("glossary", "lm", "weights")]
     refuse_overwriting(given if in_place else [*given, *paths], [output_path])
     refuse_overwriting([*given, *paths, output_path], [review, html, lattice])
-    job = _Job(settings, output_path, as_json, diff, check, review, html)
-    reading = ReadOptions(kind, column, encoding)
     if lattice:
         text = _short_text(paths[0], reading) if text is None else text
         _write_lattice(job.corrector, text, lattice)
@@ -109,27 +111,33 @@ def command(
         for line in read_lines(STANDARD_STREAM, encoding):
             job.print_text(line.rstrip("\r\n"), encoding)
     else:
-        for path in paths:
-            with open_document(path, reading) as document:
-                job.run(document)
-    job.bad.finish()
-    if check and job.edits:
-        raise click.exceptions.Exit(1)
+        with open_document(input_path, reading) as document:
+            job.run(document)
+    job.finish()
 
 
-def _inputs(words: tuple[str, ...], inputs: tuple[str, ...], check: bool) -> tuple[list[str], str | None]:
+def _inputs(
+    words: tuple[str, ...], inputs: tuple[str, ...], check: bool, has_output: bool
+) -> tuple[list[str], str | None]:
     """The files to read, or else the text."""
-    if not words or words == (STANDARD_STREAM,):
-        return list(inputs or [STANDARD_STREAM]), None
-    if check and (folder := next(filter(os.path.isdir, words), None)) and all(map(os.path.exists, words)):
-        raise click.UsageError(f"{folder} is a folder; to check what it holds, use `rescorer check {folder}`")
-    if check and (inputs or any(os.path.isfile(word) for word in words) or all(map(_FILE_NAME.fullmatch, words))):
-        return [*inputs, *words], None
+    named = [os.path.expanduser(path) for path in inputs]
+    if words == (STANDARD_STREAM,) and not inputs:
+        return [STANDARD_STREAM], None
+    if not words:
+        return named or [STANDARD_STREAM], None
+    existing = [word for word in words if os.path.exists(word)]
+    are_names = all(word in existing or _FILE_NAME.fullmatch(word) for word in words)
+    if check and (inputs or are_names or any(map(os.path.isfile, words))):
+        return [*named, *words], None
+    if are_names and has_output and (existing or len(words) > 1):
+        return [*named, *words], None
     if inputs:
         raise click.UsageError("give TEXT or --input, not both")
-    if all(map(_FILE_NAME.fullmatch, words)) and any(map(os.path.isfile, words)):
-        name = next(filter(os.path.isfile, words))
-        raise click.UsageError(f"{name} is a file; to correct what it holds, use -i {name}")
+    if are_names and (name := next((word for word in existing if _FILE_NAME.fullmatch(word) or "/" in word), None)):
+        advice = f"use -i {name}" if len(words) == 1 and os.path.isfile(name) else "name an output folder with -o"
+        raise click.UsageError(
+            f"{name} is a {'folder' if os.path.isdir(name) else 'file'}; to correct what it holds, {advice}"
+        )
     return [], " ".join(words)
 
 
@@ -153,6 +161,39 @@ class _Job:
 
         return Corrector(**self.settings)
 
+    def finish(self) -> None:
+        self.bad.finish()
+        if self.check and self.edits:
+            raise click.exceptions.Exit(1)
+
+    def run_many(self, paths: Sequence[PathArg], reading: ReadOptions, kept: list[Any]) -> None:
+        """`kept` are the files of other options, which no output may replace."""
+        writers: many.Writers
+        if self.check:
+            if folder := next(filter(os.path.isdir, paths), None):
+                raise click.UsageError(f"{folder} is a folder; to check what it holds, use `rescorer check {folder}`")
+            writers = self._check_printers
+        elif self.output == STANDARD_STREAM:
+            raise click.UsageError("several files, or a folder, need an output folder; name it with -o")
+        else:
+            planned = many.destinations(paths, self.output)
+            refuse_overwriting(kept, planned.values())
+            paths, writers = list(planned), many.into(planned)
+        failed = 0
+        counts = many.correct_each(self.corrector, paths, reading, writers, self.bad.report)
+        for count in progress(counts, "files", len(paths), shown=not self.check):
+            if isinstance(count, InputError):
+                notice(str(count))
+                failed += 1
+            else:
+                self.edits += count
+        if failed:
+            raise InputError(f"{failed:,} of {len(paths):,} files could not be corrected; all others are done")
+        self.finish()
+
+    def _check_printers(self, _: PathArg, document: Document) -> list[AbstractContextManager[WriteBlock]]:
+        return [edit_views.printer(self.output, partial(edit_views.check_lines, document.name, self.as_json))]
+
     def print_text(self, text: str, encoding: str) -> None:
         result = self.corrector.correct(text)
         if self.as_json:
@@ -172,7 +213,7 @@ class _Job:
         views: list[AbstractContextManager[WriteBlock]] = []
         if self.check:
             destination = None
-            views.append(edit_views.printer(self.output, partial(edit_views.check_lines, document.name, self.as_json)))
+            views += self._check_printers(document.name, document)
         elif self.as_json and document.reading.format != "jsonl":
             destination = None
             views.append(edit_views.printer(self.output, partial(edit_views.json_lines, document)))
@@ -187,7 +228,7 @@ class _Job:
         writers = [*file_writers(document, destination, self.review, self.html), *views]
         if sys.stderr.isatty() and not prints:
             writers.append(edit_views.progress_writer())
-        self.edits += write_corrected(self.corrector, document, writers, self.bad.report)
+        self.edits += write_blocks(document.corrected(self.corrector), writers, self.bad.report)
 
 
 def _short_text(path: str, reading: ReadOptions) -> str:

@@ -14,6 +14,7 @@ from rescorer.formats.blocks import Block
 from rescorer.formats.columns import seems_delimited
 from rescorer.formats.output import text_output
 from rescorer.formats.source import PIECE_CHARACTERS, Source, refuse_other_than_text
+from rescorer.formats.timed.transcripts.reading import is_vendors
 from rescorer.text.edits import Edit
 from rescorer.threads import with_results
 
@@ -99,6 +100,8 @@ def _found_format(source: Source) -> kinds.Format:
     row = kinds.find_format(source)
     if source.column and (row.name == "text" or row.is_json):
         return kinds.FORMATS["jsonl" if row.is_json else "csv"]
+    if row.name == "jsonl" and is_vendors(source):
+        return kinds.FORMATS["json"]
     if row.name == "text" and not kinds.formats_by_suffix(source.name):
         if "\0" in source.first_line:
             raise InputError.at(source.name, None, "this seems to be binary data; if it is text, give --format text")

@@ -12,7 +12,9 @@ from rescorer.formats.blocks import Block
 from rescorer.formats.marked_up import read_marked_up
 from rescorer.formats.plain import read_plain
 from rescorer.formats.source import Source, suffix_of
-from rescorer.formats.timed import ctm, subtitles, whisper
+from rescorer.formats.timed import ctm
+from rescorer.formats.timed.captions import ass, lrc, subtitles, ttml
+from rescorer.formats.timed.transcripts import reading as transcripts
 from rescorer.markup.kinds import KINDS as MARKUP_KINDS
 from rescorer.markup.kinds import markup_of_file
 
@@ -35,11 +37,15 @@ class Format:
 
 _ROWS = (
     Format("text", "prose", (), read_plain),
-    Format("vtt", "timed", (".vtt", ".webvtt"), partial(subtitles.read_cues, is_vtt=True), subtitles.is_vtt),
-    Format("srt", "timed", (".srt",), subtitles.read_cues, subtitles.is_srt),
+    Format("vtt", "timed", (".vtt", ".webvtt"), partial(subtitles.read_cues, kind="vtt"), subtitles.is_vtt),
+    Format("srt", "timed", (".srt",), partial(subtitles.read_cues, kind="srt"), subtitles.is_srt),
+    Format("sbv", "timed", (".sbv",), partial(subtitles.read_cues, kind="sbv"), subtitles.is_sbv),
+    Format("ass", "timed", (".ass", ".ssa"), ass.read_ass, ass.is_ass),
+    Format("ttml", "timed", (".ttml", ".dfxp", ".itt", ".srv3"), ttml.read_ttml, ttml.is_ttml),
+    Format("lrc", "timed", (".lrc",), lrc.read_lrc, lrc.is_lrc),
     Format("ctm", "timed", (".ctm",), ctm.read_ctm, ctm.is_ctm),
-    Format("jsonl", "table", (".jsonl", ".ndjson", ".json"), columns.read_json_column, whisper.is_records, True),
-    Format("whisper", "timed", (".json",), whisper.read_transcripts, whisper.is_json, is_json=True),
+    Format("jsonl", "table", (".jsonl", ".ndjson", ".json"), columns.read_json_column, transcripts.is_records, True),
+    Format("json", "timed", (".json", ".json3"), transcripts.read_transcripts, transcripts.is_json, is_json=True),
     Format("csv", "table", (".csv",), partial(columns.read_delimited_column, usual=",")),
     Format("tsv", "table", (".tsv", ".tab"), partial(columns.read_delimited_column, usual="\t")),
     Format("parquet", "table", (".parquet", ".pq"), None),
@@ -47,6 +53,7 @@ _ROWS = (
 # `markup_of_file` knows the names of these files.
 _MARKED_UP = [Format(name, "prose", (), partial(read_marked_up, name)) for name in MARKUP_KINDS if name != "text"]
 FORMATS = {row.name: row for row in (*_ROWS, *_MARKED_UP)}
+FORMATS["whisper"] = FORMATS["json"]  # the name in older commands and review lists
 
 
 def format_called(name: str) -> Format:

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from pathlib import PurePath
 
 from rescorer.errors import InputError, LimitError
@@ -55,12 +55,19 @@ class Source:
 
     def peek(self) -> Iterator[str]:
         """The first lines without the mark. Look no further than you must, since someone may be typing them."""
-        for number in range(_MOST_PIECES_SEEN):
+        return islice(self._ahead(), _MOST_PIECES_SEEN)
+
+    def _ahead(self) -> Iterator[str]:
+        for number in count():
             if number == len(self._seen):
                 self._seen.extend(islice(self._unseen, 1))
             if number == len(self._seen):
                 return
             yield self._seen[number].removeprefix(BYTE_ORDER_MARK)
+
+    def whole_lines(self) -> Iterator[str]:
+        """Like `filled`, but with long lines in one piece."""
+        return filter(None, map(str.strip, islice(self._joined(self._ahead()), _MOST_PIECES_SEEN)))
 
     def filled(self) -> Iterator[str]:
         """Those of `peek` that are not blank, stripped."""
@@ -76,9 +83,12 @@ class Source:
         yield from self._unseen
 
     def lines(self) -> Iterator[str]:
+        return self._joined(self.pieces())
+
+    def _joined(self, pieces: Iterator[str]) -> Iterator[str]:
         held: list[str] = []
         number = 1
-        for piece in self.pieces():
+        for piece in pieces:
             if held and held[-1].endswith("\r") and piece != "\n":
                 yield "".join(held)
                 held, number = [], number + 1

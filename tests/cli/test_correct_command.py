@@ -106,7 +106,7 @@ def test_the_lattice_can_be_looked_at(correct):
     ("arguments", "message"),
     [
         (["-i", "gone.txt"], "gone.txt: cannot be read"),
-        (["-i", "."], ".: cannot be read"),
+        (["-i", "."], "need an output folder"),
         (
             ["-i", "latin.txt", "-o", "out.txt"],
             "latin.txt:2: this is not utf-8 text; give its encoding with --encoding",

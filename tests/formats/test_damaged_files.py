@@ -11,6 +11,9 @@ from rescorer import RescorerError, apply_review, correct_file, correct_transcri
 from rescorer.evaluation.scoring import evaluate_utterances
 from rescorer.formats.utterances import matched, read_utterances
 
+from . import caption_files
+from .recognisers import RECOGNISERS, Word
+
 WORDS = [
     {"word": " mar", "start": 0, "end": 1, "score": 0.5},
     {"word": " kit"},
@@ -20,6 +23,11 @@ SEEDS = {
     "txt": "teh mar kit.\r\nalot\n",
     "srt": "1\n00:00:01,000 --> 00:00:02,000\n- <i>teh</i> mar\n\n2\n00:00:02,000 --> 00:00:03,000\nkit alot\n",
     "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>teh&amp;mar\nkit alot\n",
+    "sbv": caption_files.sbv("teh mar", "kit alot"),
+    "ass": caption_files.ass(r"{\i1}teh{\i0} mar\Nkit", "alot"),
+    "ttml": caption_files.ttml("teh <span>mar</span><br/>kit &amp;", "alot"),
+    "lrc": caption_files.lrc("<00:00.10>teh <00:00.50>mar", "kit alot"),
+    "rolling.vtt": caption_files.rolling("teh mar kit", "so mar", "kit alot"),
     "ctm": "r A 1.0 0.5 mar 0.5\nr A 1.5 0.5 kit\nr B 1 1 alot 1\n",
     "json": json.dumps({"text": " mar kit alot", "segments": [{"text": " mar kit alot", "words": WORDS}]}),
     "jsonl": '{"id": 1, "text": "teh", "hypotheses": [{"text": "a"}]}\n{"id": 2, "text": null}\n',
@@ -101,4 +109,38 @@ SEGMENTS = st.fixed_dictionaries({"text": LEAVES, "words": st.lists(FIELDS, max_
 def test_json_of_any_shape(accepted, make_corrector, value):
     with suppress(RescorerError):
         assert type(correct_transcript(make_corrector(), value)) is type(value)
+        accepted()
+
+
+TURNS = [
+    [Word(text, at, at + 1) for at, text in enumerate(turn.split())] for turn in ("So teh mar kit, alot.", "Um alot")
+]
+ODD_VALUES = st.sampled_from(
+    [None, True, 0, -1, 1e300, "", " ", ".", "PT", "teh", "mar kit", [], {}, [[]], ["teh"], [{}]]
+)
+
+
+def members(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from members(value[key])
+
+
+@pytest.mark.parametrize("make", RECOGNISERS, ids=lambda make: make.__name__)
+@settings(quick, max_examples=25)
+@given(damage=st.lists(st.tuples(st.integers(0, 10_000), ODD_VALUES | st.just(...)), min_size=1, max_size=4))
+def test_transcripts_with_odd_or_missing_fields(accepted, make_corrector, make, damage):
+    value = json.loads(json.dumps(make(TURNS)))
+    for choice, new in damage:
+        for holder, key in (places := list(members(value)))[choice % max(len(places), 1) :][:1]:
+            if new is ...:
+                del holder[key]
+            else:
+                holder[key] = json.loads(json.dumps(new))
+    with suppress(RescorerError):
+        assert correct_transcript(make_corrector({"absent": ""}), value) == value
+        fixed = correct_transcript(
+            make_corrector({"teh": "the", "mar kit": "market", "alot": "a lot", "Um": ""}), value
+        )
+        assert type(fixed) is type(value)
         accepted()

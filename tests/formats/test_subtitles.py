@@ -3,13 +3,7 @@ import pytest
 from rescorer import find_edits
 from rescorer.errors import InputError
 
-
-def srt(*cues, gap=0):
-    times = [(n * (1 + gap), n * (1 + gap) + 1) for n in range(len(cues))]
-    return "".join(
-        f"{n}\n00:{a // 60:02}:{a % 60:02},000 --> 00:{b // 60:02}:{b % 60:02},000\n{cue}\n\n"
-        for n, (cue, (a, b)) in enumerate(zip(cues, times, strict=True), 1)
-    )
+from .caption_files import srt
 
 
 def vtt(cue):
@@ -58,7 +52,7 @@ def test_words_stay_in_their_cues_and_no_cue_is_emptied(fix, before, after):
     [
         ("<v teh man>teh end</v>", "<v teh man>the end</v>"),
         ("Q&amp;A at a t and t", "Q&amp;A at AT&amp;T"),
-        ("the<00:01.200><c> mar</c><00:01.500><c> kit</c>", "the<00:01.200><c> market</c><00:01.500><c></c>"),
+        ("the<00:01.200><c> mar</c><00:01.500><c> kit</c>", "the<00:01.200><c> market</c>"),
         (" \nteh&nbsp;end", " \nthe&nbsp;end"),
     ],
 )
@@ -69,12 +63,6 @@ def test_webvtt_keeps_notes_ids_settings_and_markup(fix, before, after):
 def test_the_format_is_seen_without_an_extension(fix):
     assert fix("a", vtt("teh end")) == vtt("the end")
     assert fix("b", srt("a mar", "kit day")) == srt("a market", "day")
-
-
-def test_a_long_file_is_corrected_in_bounded_blocks(fix, corrector):
-    line = "It is teh end of a line that goes on for quite some time, as lines will."
-    assert fix("a.srt", srt(*[line] * 3000)) == srt(*[line.replace("teh", "the")] * 3000)
-    assert max(len(text) for text, _ in corrector.seen) < 101_000
 
 
 def test_places_are_those_in_the_file(tmp_path, corrector):

@@ -42,7 +42,7 @@ def test_merging_keeps_words_segments_and_full_text_in_agreement(corrector):
 
 def test_word_confidences_reach_the_corrector(corrector):
     correct_transcript(corrector, whisper("Yes, it", "is", field="text", space="", confidence="confidence"))
-    assert corrector.seen == [("Yes, it is", [(0, 4, 0.9), (5, 7, 0.89), (8, 10, 0.9)])]
+    assert corrector.seen == [("Yes, it is", [(0, 3, 0.9), (5, 7, 0.89), (8, 10, 0.9)])]
 
 
 @pytest.mark.parametrize("layout", [{"indent": 2}, {"separators": (",", ":")}, {"indent": "\t", "ensure_ascii": False}])
@@ -110,7 +110,7 @@ def test_places_allow_for_escapes(tmp_path, corrector):
     ("content", "message"),
     [
         ('{\n"segments": [\n{"text": "a"},\n', r"a\.json:4: not valid JSON"),
-        ('{"segments": [\n{"start": 1}]}', r"a\.json:2: .*`text`"),
+        ('{"segments": [\n{"start": 1, "sentence": "teh"}]}', r"a\.json:1: no recogniser"),
         ('// teh note\n{"text": "a"}', r"a\.json:1: not valid JSON"),
         ('[{"id": 1, "text": "teh"}]', "JSON Lines"),
     ],

@@ -58,11 +58,16 @@ class CtmBlock(Block):
                 if timed.confidence is not None:
                     confidences.append((start, size, timed.confidence))
             self._timed += channel
-        self.text, self.hints = "".join(parts), Hints(confidences=confidences)
+        self.text, self.hints = "".join(parts), Hints(confidences=confidences, can_hold=self._can_hold)
 
     @cached_property
     def _words(self) -> Words:
         return Words(self.text, self._spans)
+
+    def _can_hold(self, edit: Edit) -> bool:
+        """No word lies on both sides of a pause, a noise or a change of channel."""
+        joined = (change for change in self._words.changes([edit]) if change.words)
+        return not any("\n" in self.text[self._spans[one.first][1] : self._spans[one.last][0]] for one in joined)
 
     def place(self, offset: int) -> Place:
         word = bisect_right(self._words.starts, offset) - 1

@@ -2,11 +2,18 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from rescorer.text.edits import Patch, Replacement, patched
+
+LETTERS = r"[^\W_]+(?:['’][^\W_]+)*"
+
+_SPACES = " \t\xa0"
+_PARTS = re.compile(rf"{LETTERS}|.", re.DOTALL)
 
 
 class WordChange(NamedTuple):
@@ -38,25 +45,80 @@ class Words:
         for first, last, group in groups:
             old = [self.text[self.starts[i] : self.ends[i]] for i in range(first, last + 1)]
             new = patched(self.text, group, self.starts[first], self.ends[last]).split()
-            if len(old) == 1 and len(old[0].split()) == len(new):  # one timed word may hold a space: "Nicolas ?"
-                new = [" ".join(new)]
             yield from _smallest_changes(first, old, new)
 
-    def patch(self, first: int, last: int, new: str) -> Patch:
-        """Replace these words, leaving in place the punctuation around them that stays the same."""
-        start, end, text = self.starts[first], self.ends[last], self.text
-        while end - start > 1 and new[:1] == text[start] and not text[start].isalnum():
-            start, new = start + 1, new[1:]
-        while end - start > 1 and new[-1:] == text[end - 1] and not text[end - 1].isalnum():
-            end, new = end - 1, new[:-1]
-        return Patch(start, end, new)
+    def patch(self, change: WordChange) -> Patch:
+        """The change, leaving in place what stays the same around its first and last run of letters."""
+        start, end = self.starts[change.first], self.ends[change.last]
+        return narrowed(self.text, Patch(start, end, " ".join(change.words)))
 
-    def removal(self, first: int, last: int, low: int, high: int) -> Patch:
-        """Remove these words and the space on one side of them, staying between `low` and `high`."""
-        start, end = self.starts[first], self.ends[last]
-        if last + 1 < len(self.starts) and self.starts[last + 1] < high:
-            return Patch(start, self.starts[last + 1], "")
-        return Patch(self.ends[first - 1] if first and self.ends[first - 1] > low else start, end, "")
+
+def narrowed(text: str, patch: Patch) -> Patch:
+    """The patch without the punctuation and words at its ends that it leaves as they are. One word remains."""
+    start, end, replacement = patch
+    old, new = deque(_PARTS.findall(text, start, end)), deque(_PARTS.findall(replacement))
+    words = sum(part[0].isalnum() for part in old)
+    while len(old) > 1 and len(new) > 1 and old[-1] == new[-1] and words > old[-1][0].isalnum():
+        words -= old[-1][0].isalnum()
+        end -= len(old.pop())
+        new.pop()
+    while len(old) > 1 and len(new) > 1 and old[0] == new[0] and words > old[0][0].isalnum():
+        words -= old[0][0].isalnum()
+        start += len(old.popleft())
+        new.popleft()
+    return Patch(start, end, "".join(new))
+
+
+class Pieces:
+    """Strings that a file keeps apart, such as the lines of cues, joined to one text with a gap before each."""
+
+    def __init__(self, gaps: Sequence[str], strings: Sequence[str]) -> None:
+        parts = list(chain.from_iterable(zip(gaps, strings, strict=True)))
+        bounds = list(accumulate(map(len, parts)))
+        self.text, self.starts, self.ends = "".join(parts), bounds[::2], bounds[1::2]
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.text)
+
+    def at(self, offset: int) -> int:
+        return max(bisect_right(self.starts, offset) - 1, 0)
+
+    def under(self, start: int, end: int) -> range:
+        return range(self.at(start), self.at(end - 1) + 1)
+
+    def touched(self, change: WordChange) -> range:
+        return self.under(self.words.starts[change.first], self.words.ends[change.last])
+
+    def patches(self, changes: Iterable[tuple[WordChange, int | None]]) -> dict[int, list[Patch]]:
+        """For each piece that changes, its patches in its own offsets.
+
+        New words go to the piece that comes with their change, or else to the first that it touches.
+        """
+        found: dict[int, list[Patch]] = defaultdict(list)
+        for change, home in changes:
+            start, end = self.words.starts[change.first], self.words.ends[change.last]
+            touched = self.under(start, end)
+            for piece in touched:
+                new = " ".join(change.words) if piece == (touched[0] if home is None else home) else ""
+                patch = Patch(max(start, self.starts[piece]), min(end, self.ends[piece]), new)
+                found[piece].append(narrowed(self.text, patch))
+        return {piece: list(self._closed_up(piece, patches)) for piece, patches in found.items()}
+
+    def _closed_up(self, piece: int, patches: list[Patch]) -> Iterator[Patch]:
+        """Words that are removed take the space after them along, or at the end of a line the one before."""
+        low, high, text = self.starts[piece], self.ends[piece], self.text
+        joined: list[Patch] = []
+        for start, end, new in patches:
+            while not new and end < high and text[end] in _SPACES:
+                end += 1
+            if not new and joined and not joined[-1].replacement and joined[-1].end == start:
+                start = joined.pop().start
+            ends_line = not new and (end == high or text[end].isspace())
+            while ends_line and start > low and text[start - 1] in _SPACES:
+                start -= 1
+            joined.append(Patch(start, end, new))
+        return (Patch(start - low, end - low, new) for start, end, new in joined)
 
 
 def _smallest_changes(first: int, old: list[str], new: list[str]) -> Iterator[WordChange]:
@@ -87,5 +149,5 @@ def _cuts(many: Sequence[str], few: Sequence[str]) -> list[int]:
 
 def letter_shares(words: Sequence[str]) -> list[float]:
     """From 0 to 1, how much of the letters lies before each word, and before the end."""
-    totals = list(accumulate((max(len(word), 1) for word in words), initial=0))
+    totals = list(accumulate((max(sum(map(str.isalnum, word)), 1) for word in words), initial=0))
     return [total / totals[-1] for total in totals]

@@ -1,0 +1,113 @@
+"""SRT, WebVTT and YouTube's SBV: a line of times, and under it the lines of the cue."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from rescorer.errors import InputError
+from rescorer.formats.blocks import Block, Verbatim
+from rescorer.formats.source import Source
+from rescorer.formats.timed.captions.conventions import cue_block
+from rescorer.formats.timed.captions.cues import GONE, Cue, Dialect, Line, is_foreign, lines_between
+
+_TIME = r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d{1,9})?)(?:[:.,]\d+)?"
+_CUE_TIMES = re.compile(rf"\ufeff?\s*{_TIME}\s*-+>\s*{_TIME}")
+_SBV_TIMES = re.compile(rf"{_TIME},{_TIME}\s*$")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|(?<=[^\r\n])\Z)")
+_BREAK = re.compile(r"\\N|<br ?/?>")
+_VOICE = re.compile(r"<v[ .][^<>]*>")
+_LANGUAGE = re.compile(r"^Language: *([\w-]+)", re.MULTILINE | re.IGNORECASE)
+_LANGUAGE_TAG = re.compile(r"<lang[^<>\s]*\s+([\w-]+)\s*>|</lang>")
+_STAMP = r"<[\d:.]+>"
+
+
+def shown_entity(markup: re.Match[str]) -> str:
+    if not markup[0].startswith("&"):
+        return ""
+    character = html.unescape(markup[0])
+    return character if len(character) == 1 else markup[0]
+
+
+_SRT = Dialect(
+    re.compile(r"</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}|&#?\w{1,20};"),
+    shown_entity,
+    leftovers=re.compile(
+        rf"<(\w+)[^<>]*>{GONE}+</\1>|{_STAMP}{GONE}+(?={_STAMP}|</|\s*$)|{GONE}{_STAMP}{GONE}",
+    ),
+    highlight=re.compile(rf"{GONE}<(u|b|i|font)\b[^<>]*>(?P<word>{GONE})</\1>"),
+)
+_VTT = replace(_SRT, escaped=lambda text: html.escape(text, quote=False))
+
+
+def is_vtt(source: Source) -> bool:
+    return re.fullmatch(r"WEBVTT([ \t].*)?", source.first_line) is not None
+
+
+def is_srt(source: Source) -> bool:
+    first = next((line for line in islice(source.filled(), 2) if not line.isdigit()), "")
+    return re.match(r"[\d:.,]+ *--> *\d", first) is not None
+
+
+def is_sbv(source: Source) -> bool:
+    return _SBV_TIMES.match(source.first_line) is not None
+
+
+def seconds(hours: str | None, minutes: str, rest: str) -> float:
+    return int(hours or 0) * 3600 + int(minutes) * 60 + float(rest.replace(",", "."))
+
+
+def read_cues(source: Source, kind: str) -> Iterator[Block]:
+    mark, raw = source.whole()
+    dialect, cues = _VTT if kind == "vtt" else _SRT, list(_cues(raw, source.name, kind))
+    if not cues and raw.strip() and not raw.lstrip().startswith("WEBVTT"):
+        raise InputError.at(source.name, None, "there are no cues in it; for plain text, give --format text")
+    header = _LANGUAGE.search(raw, 0, raw.find("-->")) if kind == "vtt" else None
+    for cue in cues if "<v" in raw or "<lang" in raw else ():
+        _read_voices_and_languages(raw, cue, header[1] if header else "en")
+    yield from (Verbatim(mark), cue_block(raw, cues, dialect))
+
+
+def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
+    dialect, pattern = _VTT if kind == "vtt" else _SRT, _SBV_TIMES if kind == "sbv" else _CUE_TIMES
+    cue: Cue | None = None
+    number_line: Line | None = None  # digits that are speech unless times follow
+    after_blank = False
+    for number, found in enumerate(_LINE.finditer(raw), 1):
+        line = found[1]
+        if times := pattern.match(line) if ":" in line else None:
+            if cue and number_line:
+                cue.lines.pop()
+            yield from [cue] if cue else ()
+            cue, number_line = Cue(seconds(*times.group(1, 2, 3)), seconds(*times.group(4, 5, 6))), None
+        elif "-->" in line and line.lstrip()[:1].isdigit() and ":" in line:
+            raise InputError.at(name, number, "these cue times cannot be read; they look like 00:01:02,500 --> ...")
+        elif cue and kind == "vtt" and not line:
+            yield cue
+            cue = None
+        elif cue and line.strip():
+            is_number = line.strip(" \t\ufeff").isdigit()
+            lines = (
+                [] if is_number and after_blank and cue.lines else lines_between(raw, *found.span(1), _BREAK, dialect)
+            )
+            if len(lines) == 1 and lines[0].whole == found.span(1):  # a blank line would end the cue
+                lines[0].whole = found.span()
+            cue.lines += lines
+            number_line = lines[0] if is_number and lines else None
+        after_blank = not line.strip()
+    yield from [cue] if cue else ()
+
+
+def _read_voices_and_languages(raw: str, cue: Cue, language: str) -> None:
+    in_foreign = False
+    for line in cue.lines:
+        if voice := _VOICE.search(raw, line.start, line.end):
+            line.opens_turn = cue.speaker not in (None, voice[0])
+            cue.speaker = cue.speaker or voice[0]
+        start, foreign = line.start, []
+        for tag in [*_LANGUAGE_TAG.finditer(raw, line.start, line.end), None]:
+            foreign += [(start, tag.start() if tag else line.end)] if in_foreign else []
+            if tag:
+                start, in_foreign = tag.end(), tag[1] is not None and is_foreign(tag[1], language)
+        line.foreign = foreign

@@ -1,0 +1,1 @@
+"""JSON transcripts: one engine, and a description of each recogniser's layout."""

@@ -1,0 +1,216 @@
+"""JSON transcripts as blocks. One copy of the speech is corrected, and the edits are carried to all the others."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+from rescorer.errors import InputError
+from rescorer.formats.blocks import Block, LineIndex, Place, Verbatim
+from rescorer.formats.source import Source, suffix_of
+from rescorer.formats.timed.transcripts import evidence
+from rescorer.formats.timed.transcripts.layouts import Layout
+from rescorer.formats.timed.transcripts.nodes import Node, find, members_of, parse_documents, path_of
+from rescorer.formats.timed.transcripts.numbering import renumbered
+from rescorer.formats.timed.transcripts.offset_map import Carrier
+from rescorer.formats.timed.transcripts.tracks import first_field
+from rescorer.formats.timed.transcripts.transcript import Matched, Transcript
+from rescorer.formats.timed.transcripts.vendors import BARE_SEGMENTS, BARE_TEXT, WHISPERS, layout_of
+from rescorer.formats.timed.transcripts.word_lists import WordList, retimed_turns
+from rescorer.formats.timed.words import WordChange
+from rescorer.text.edits import Edit, Patch, patched
+from rescorer.text.hints import Hints
+
+_JSON_START = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
+_LINES_TO_FIRST_KEY = 3
+
+
+class TranscriptBlock(Block):
+    text: str
+
+    def __init__(self, root: Node, transcript: Transcript, index: LineIndex) -> None:
+        assert transcript.main is not None
+        self._root, self._transcript, self._main, self._index = root, transcript, transcript.main, index
+        self.lines = range(index.place(root.start)[0], index.place(root.end)[0] + 1)
+        recording = first_field(root.value, transcript.layout.recording)
+        self.recording = recording if isinstance(recording, str) else None
+        text, starts = transcript.tokens.text, transcript.tokens.starts
+        spaces = {text.rfind(" ", starts[token - 1], starts[token]) for token in evidence.breaks(transcript) if token}
+        self._breaks = sorted(spaces - {-1})
+        self.text = patched(text, (Patch(space, space + 1, "\n") for space in self._breaks))
+        self.hints = Hints(
+            confidences=evidence.confidences(transcript),
+            alternatives=evidence.alternatives(transcript),
+            protected=evidence.protected(transcript),
+            can_hold=self._can_hold,
+        )
+
+    def place(self, offset: int) -> Place:
+        piece = self._main.pieces.at(offset)
+        entry = self._main.entries[piece]
+        inside = min(offset - self._main.pieces.starts[piece] + entry.indent, len(entry.written))
+        return self._index.place(self._root.at(entry.path + entry.field).character_offsets[inside])
+
+    @cached_property
+    def _barriers(self) -> list[int]:
+        """Where a segment, sentence or turn begins. A word cannot lie in two without moving their times."""
+        found, tokens = set(self._breaks), self._transcript.tokens
+        for track, offsets, _ in self._transcript.copies:
+            if track is self._main and not track.is_list:
+                found.update(track.pieces.starts)
+            elif not track.is_list and len(track.entries) > 1:
+                spans = (offsets.source_of(*span) for span in zip(track.pieces.starts, track.pieces.ends, strict=True))
+                starts = (tokens.starts[span[0]] for span in spans if span)
+                found.update(tokens.text.rfind(" ", 0, start) + 1 for start in starts)
+        return sorted(found)
+
+    def _can_hold(self, edit: Edit) -> bool:
+        words = self._main.pieces.words
+        for change in words.changes([edit]):
+            start, end = words.starts[change.first], words.ends[change.last]
+            if not self._transcript.tokens.under(start, end):
+                return False
+            barrier = bisect_right(self._barriers, start)
+            if change.words and barrier < len(self._barriers) and self._barriers[barrier] < end:
+                return False
+        return True
+
+    def render(self, edits: Sequence[Edit]) -> str:
+        root, transcript, words = self._root, self._transcript, self._main.pieces.words
+        if not (changes := list(words.changes(edits)) if edits else []):
+            return root.written(())
+        carrier, numbering = Carrier(transcript.tokens, map(words.patch, changes)), transcript.layout.numbering
+        rivals = (transcript.rivals(phrase) for phrase in transcript.phrases if carrier.touches(phrase.window))
+        patches: list[Patch] = []
+        lists: list[WordList] = []
+        for copy in chain(transcript.copies, chain.from_iterable(rivals), transcript.other_copies):
+            own = changes if copy.track is self._main else _carried(carrier, copy)
+            if own and copy.track.is_list:
+                lists.append(WordList(root, copy.track))
+                patches += lists[-1].rewrite(own)
+            elif own:
+                patches += chain.from_iterable(found for _, found in copy.track.text_patches(root, own))
+        if lists and transcript.layout.turns:
+            patches += retimed_turns(root, transcript.layout, lists[0].retimings)
+        raw = root.written(_outermost(patches))
+        if numbering is None:
+            return raw
+        replaced = next(filter(None, (one.replaced.get(path_of(numbering.words)) for one in lists)), {})
+        return renumbered(raw, root, numbering, replaced, self._patches_in_string(changes))
+
+    def _patches_in_string(self, changes: Sequence[WordChange]) -> list[Patch]:
+        if len(self._main.entries) > 1:
+            return []
+        patches, indent = self._main.pieces.patches((change, None) for change in changes), self._main.entries[0].indent
+        return [Patch(start + indent, end + indent, new) for start, end, new in patches[0]]
+
+
+def _carried(carrier: Carrier, copy: Matched) -> list[WordChange]:
+    patches = carrier.carry(copy.offsets, by_wording=copy.is_described)
+    return list(copy.track.pieces.words.changes(patches)) if patches else []
+
+
+def _outermost(patches: list[Patch]) -> Iterator[Patch]:
+    """A list of words that is written anew takes along whatever else lay inside its entries."""
+    done = 0
+    for patch in sorted(patches, key=lambda patch: (patch.start, -patch.end)):
+        if patch.start >= done:
+            done = patch.end
+            yield patch
+
+
+def is_json(source: Source) -> bool:
+    if not source.first_line.startswith(("[", "{")):
+        return False
+    return _JSON_START.match("".join(islice(source.filled(), _LINES_TO_FIRST_KEY))) is not None
+
+
+def is_records(source: Source) -> bool:
+    """Whether the first line is a whole object that is a row of a table, and not a transcript."""
+    if not (source.first_line.startswith("{") and _JSON_START.match(source.first_line)):
+        return False
+    lines = source.whole_lines()
+    line, is_named = next(lines), suffix_of(source.name) == ".json"
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):  # one bad record among good ones, or the start of a longer object
+        return _JSON_START.match(next(lines, "")) is not None and not line.endswith((",", "[", "}{"))
+    if layout := layout_of(value):
+        return bool(layout.recording)  # a manifest has a row for each recording
+    return next(lines, None) is not None if is_named or _has_timed_list(value) else True
+
+
+def is_vendors(source: Source) -> bool:
+    """Whether the first line is a vendor's transcript. Rows with Whisper's segments may still be a table."""
+    try:
+        layout = layout_of(json.loads(next(source.whole_lines(), "")))
+    except (ValueError, RecursionError):
+        return False
+    return layout is not None and layout not in WHISPERS
+
+
+def _has_timed_list(value: dict[str, Any]) -> bool:
+    return any(isinstance(member, list) and any(map(_is_timed, member[:1])) for member in value.values())
+
+
+def _is_timed(value: Any) -> bool:
+    return isinstance(value, dict) and any(path_of(clock.start)[0] in value for clock in BARE_SEGMENTS.clocks)
+
+
+def read_transcripts(source: Source) -> Iterator[Block]:
+    """A block for each transcript in the file. Bare segments, in an array or one a line, are one transcript."""
+    mark, raw = source.whole()
+    yield Verbatim(mark)
+    index, done = LineIndex(raw), 0
+    for root, layout in _transcripts(list(parse_documents(raw, source.name))):
+        transcript = layout and Transcript(root.value, layout)
+        if transcript and transcript.main:
+            yield Verbatim(raw[done : root.start])
+            yield TranscriptBlock(root, transcript, index)
+            done = root.end
+        elif _has_words(root.value, layout):
+            problem = (
+                "no recogniser that is known here lays out its JSON like this, so its words cannot be found; "
+                "to correct one field of many records, save them as JSON Lines"
+            )
+            raise InputError.at(source.name, index.place(root.start)[0], problem)
+    yield Verbatim(raw[done:])
+
+
+def _transcripts(documents: list[Node]) -> Iterator[tuple[Node, Layout | None]]:
+    if len(documents) > 1 and _are_segments([node.value for node in documents]):
+        yield Node.of_items(documents), BARE_SEGMENTS
+        return
+    for node in documents:
+        if not isinstance(node.value, list):
+            has_text = isinstance(node.value, dict) and isinstance(node.value.get("text"), str)
+            yield node, layout_of(node.value) or (BARE_TEXT if has_text else None)
+        elif _are_segments(node.value):
+            yield node, BARE_SEGMENTS
+        elif any(map(layout_of, node.value)):
+            for item in node.items:
+                yield from _transcripts([item]) if isinstance(item.value, dict) else [(item, None)]
+        else:
+            yield node, None
+
+
+def _are_segments(values: list[Any]) -> bool:
+    return all(isinstance(value, dict) and not layout_of(value) for value in values) and any(map(_is_timed, values))
+
+
+def _has_words(value: Any, layout: Layout | None) -> bool:
+    """Whether there are strings where the speech should be, or for want of a layout anywhere."""
+    if layout is None:
+        waiting = [value]
+    else:
+        signs = (found for sign in layout.signs.split("|") for _, found in find(value, path_of(sign)))
+        waiting = [found for found in signs if isinstance(found, list) and layout.copies[0].kind == "segments"]
+        waiting = [entry for found in waiting for entry in found if not (isinstance(entry, dict) and "text" in entry)]
+    while waiting:
+        if isinstance(member := waiting.pop(), str) and member.strip():
+            return True
+        waiting += (inner for _, inner in members_of(member))
+    return False

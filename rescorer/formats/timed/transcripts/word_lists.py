@@ -1,0 +1,190 @@
+"""Merging, splitting and dropping the entries of a list of timed words.
+
+Merged words span all their parts and take the lowest confidence. A split word's time is shared out by letters.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+from rescorer.formats.timed.transcripts.clocks import number
+from rescorer.formats.timed.transcripts.layouts import Layout
+from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, path_of
+from rescorer.formats.timed.transcripts.tracks import MARKS, Entry, Track, entries_of, field_paths
+from rescorer.formats.timed.words import WordChange, letter_shares
+from rescorer.text.edits import Patch
+
+Shares: TypeAlias = tuple[float, float]
+"""A part of a stretch of time, which runs from 0 to 1."""
+
+_WHOLE: Shares = (0, 1)
+_SECONDS_A_LETTER = 0.05  # for the last word of a list that gives no ends
+_OUTER_PUNCTUATION = re.compile(r"^[^\w'$#@]+|[^\w'%+#]+$")
+
+
+class Retiming(NamedTuple):
+    """The time of the `old` entries goes to new words, which take these `shares` of it."""
+
+    old: Sequence[Entry]
+    shares: list[Shares]
+
+
+class WordList:
+    """After `rewrite`, `replaced` has the JSON that takes the place of each element, by array and index."""
+
+    def __init__(self, root: Node, track: Track) -> None:
+        self._root, self._track, self._layout = root, track, track.layout
+        self.replaced: dict[Path, dict[int, list[str]]] = defaultdict(dict)
+        self.retimings: list[Retiming] = []
+
+    def rewrite(self, changes: Iterable[WordChange]) -> Iterator[Patch]:
+        pieces, entries, in_text = self._track.pieces, self._track.entries, []
+        for change in changes:
+            start, end, new = pieces.words.patch(change)
+            under = pieces.under(start, end)
+            old = entries[under.start : under.stop]
+            if any(len(entry.written.split()) > 1 for entry in old):  # such as a caption's line, or "Nicolas ?"
+                in_text.append(change)
+                continue
+            whole = pieces.text[pieces.starts[under[0]] : start] + new + pieces.text[end : pieces.ends[under[-1]]]
+            self._replace(old, whole.split(), entries[under.stop : under.stop + 1])
+        for entry, patches in self._track.text_patches(self._root, in_text):
+            string = self._root.at(entry.path + entry.field)
+            self._put(entry.path, [] if string.written(patches) == '""' else [self._node(entry).written(patches)])
+        return splices(self._root, self.replaced)
+
+    def _node(self, entry: Entry) -> Node:
+        return self._root.at(entry.path)
+
+    def _put(self, path: Path, new: list[str]) -> None:
+        self.replaced[path[:-1]][int(path[-1])] = new
+
+    @cached_property
+    def _space_paths(self) -> set[Path]:
+        return {entry.path for entry in self._track.spaces}
+
+    @cached_property
+    def _mark(self) -> Entry | None:
+        """A model for new punctuation, in a list that gives it entries of its own."""
+        return next((entry for entry in self._track.entries if entry.is_mark and not entry.indent), None)
+
+    def _replace(self, old: Sequence[Entry], words: list[str], following: Sequence[Entry]) -> None:
+        for entry in old:
+            self._put(entry.path, [])
+        for entry in old[1:]:
+            if (space := (*entry.path[:-1], int(entry.path[-1]) - 1)) in self._space_paths:
+                self._put(space, [])
+        if not words:
+            self._drop_space(old[-1].path)
+        spoken = [entry for entry in old if not entry.is_mark] or old
+        shares = list(pairwise(letter_shares(words))) if words else []
+        until = self._open_end(old[0], following, sum(map(len, words)))
+        new = []
+        for place, (word, share) in enumerate(zip(words, shares, strict=True)):
+            if place and self._track.spaces and not self._track.is_spaced:
+                new.append(self._filler(self._track.spaces[0], " ", spoken, share[0]))
+            indent = " " * self._track.is_spaced if place else old[0].written[: old[0].indent]
+            marks = word[len(word.rstrip(MARKS)) :] if self._mark and word.strip(MARKS) else ""
+            is_own = marks and spoken[-1].written.rstrip().endswith(marks)  # as in "Mr."
+            marks = "" if is_own else marks
+            new += self._word(self._track, spoken, indent + word.removesuffix(marks), share, until)
+            new += [self._filler(self._mark, marks, spoken, share[1])] if self._mark and marks else []
+        self._put(old[0].path, new)
+        self.retimings.append(Retiming(spoken, shares))
+
+    def _drop_space(self, path: Path) -> None:
+        """The one after a word that is dropped or, at the end of the list, the one before."""
+        array, place = path[:-1], int(path[-1]) + 1
+        if (*array, place) not in self._space_paths:
+            place -= 1
+            while self.replaced[array].get(place) == []:
+                place -= 1
+        if (*array, place) in self._space_paths:
+            self._put((*array, place), [])
+
+    def _open_end(self, first: Entry, following: Sequence[Entry], letters: int) -> float:
+        """Where new words end, in a list that has only starts."""
+        for clock in self._track.clocks:
+            if not (clock.end or clock.duration) and clock.unit and (span := clock.span(first.value)):
+                if following and following[0].path[:-1] == first.path[:-1]:
+                    return max(clock.span(following[0].value) or span)
+                return span[0] + letters * _SECONDS_A_LETTER / clock.unit
+        return 0
+
+    def _filler(self, model: Entry, text: str, beside: Sequence[Entry], share: float) -> str:
+        """A space or a mark, which takes no time."""
+        fields: dict[Path, object] = {model.field: text}
+        for clock in self._track.clocks:
+            if clock.span(model.value):
+                fields |= clock.fields([entry.value for entry in beside], (share, share))
+        for path in field_paths(self._layout.speaker):
+            if lookup(model.value, path) is not None:
+                fields[path] = lookup(beside[0].value, path)
+        node = self._node(model)
+        return node.written(node.setting(fields))
+
+    def _word(self, track: Track, old: Sequence[Entry], text: str, share: Shares, until: float = 0) -> list[str]:
+        """An entry for the word, modelled on the first old one; or in a list of letters, one for each letter."""
+        units = list(text.strip()) if track.copy.kind == "letters" else [text]
+        bounds = [share[0] + (share[1] - share[0]) * place / len(units) for place in range(len(units))] + [share[1]]
+        node, values, new = self._node(old[0]), [entry.value for entry in old], []
+        doubted = min(old, key=lambda entry: sure if (sure := track.confidence(entry)) is not None else 2)
+        for unit, part in zip(units, pairwise(bounds), strict=True):
+            fields: dict[Path, object] = {}
+            for clock in track.clocks if len(old) > 1 or part != _WHOLE else ():
+                fields |= clock.fields(values[:1] if until else values, part, until)
+            for path in field_paths(track.confidence_field):
+                if number(lowest := lookup(doubted.value, path)) is not None:
+                    fields[path] = lowest
+            for path in field_paths(self._layout.bare_word):
+                if isinstance(lookup(old[0].value, path), str):
+                    fields[path] = _OUTER_PUNCTUATION.sub("", unit).lower()
+            trailing = old[-1].written[len(old[-1].written.rstrip()) :]
+            fields[old[0].field] = unit + trailing
+            parts = self._parts(old, unit, part) if track is self._track else ()
+            new.append(node.written([*node.setting(fields), *parts]))
+        return new
+
+    def _parts(self, old: Sequence[Entry], text: str, share: Shares) -> Iterator[Patch]:
+        """The lists inside the first entry, such as its tokens, made anew for this word."""
+        for copy in self._layout.parts:
+            holders = ((e.path + path, part) for e in old for path, part in find(e.value, path_of(copy.path)))
+            inner = Track(self._layout, copy, entries_of(holders, field_paths(copy.field)))
+            if own := [entry for entry in inner.entries if entry.path[: len(old[0].path)] == old[0].path]:
+                replaced: dict[int, list[str]] = {int(entry.path[-1]): [] for entry in own if inner.is_list}
+                indent = " " * inner.is_spaced
+                if replaced:
+                    replaced[int(own[0].path[-1])] = self._word(inner, inner.entries, indent + text.strip(), share)
+                    yield self._root.at(own[0].path[:-1]).spliced(replaced)
+
+
+def splices(root: Node, replaced: dict[Path, dict[int, list[str]]]) -> Iterator[Patch]:
+    return (root.at(path).spliced(elements) for path, elements in replaced.items() if elements)
+
+
+def retimed_turns(root: Node, layout: Layout, retimings: Iterable[Retiming]) -> Iterator[Patch]:
+    """Some layouts name each word's speaker in a list of its own, which readers look up by the word's times."""
+    clocks = layout.clocks
+
+    def span(entry: Any) -> tuple[float, float] | None:
+        return next(filter(None, (clock.span(entry) for clock in clocks)), None)
+
+    turns = {span(turn): (path, turn) for path, turn in find(root.value, path_of(layout.turns))}
+    turns.pop(None, None)
+    replaced: dict[Path, dict[int, list[str]]] = defaultdict(dict)
+    for old, shares in retimings:
+        found = [turn for entry in old if (turn := turns.pop(span(entry.value), None)) and type(turn[0][-1]) is int]
+        if not found or len(old) == len(shares) == 1:
+            continue
+        for path, _ in found:
+            replaced[path[:-1]][int(path[-1])] = []
+        first = found[0][0]
+        node = root.at(first)
+        for share in shares:
+            times = [clock.fields([turn for _, turn in found], share) for clock in clocks]
+            fields = {path: value for each in times for path, value in each.items()}
+            replaced[first[:-1]][int(first[-1])].append(node.written(node.setting(fields)))
+    return splices(root, replaced)
