@@ -77,7 +77,7 @@ def _are_texts(entries: Sequence[ListEntry]) -> bool:
 
 def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]) -> Weights:
     from rescorer.ctc.decoder import CtcDecoder
-    from rescorer.ctc.frames import log_probabilities
+    from rescorer.ctc.frames import checked_frames
     from rescorer.ctc.labels import read_labels
 
     speech_options.refuse_given(("source", "layout", *_LIST_OPTIONS, *_LIST_READING), "CTC output")
@@ -86,7 +86,7 @@ def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]
     utterances = list(read_frames(path))
     for name, frames in utterances:  # checked here so that an error can name the file and the id
         try:
-            log_probabilities(frames, decoder.alphabet, decoder.kind)
+            checked_frames(frames, decoder.alphabet, decoder.kind)
         except InputError as error:
             raise type(error).at(path, None, f"utterance {name}: {error}") from None
     names = [name for name, _ in utterances]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rescorer.ctc.prefixes import SPACE
 from rescorer.ctc.search import DETOUR, NO_STEP, Pieces, hash_after, score_of
-from rescorer.kernels import Array, kernel, step
+from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lattice.search import log_add
 
 NEWLINE = 10
@@ -21,8 +21,8 @@ class DecodedTexts(NamedTuple):
     frames: Array  # int32 (words, 2): the first frame of each word, and one past its last
 
 
-@kernel
-def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: int, margin: float) -> DecodedTexts:
+@fixed_kernel
+def best_texts(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: int, margin: float) -> DecodedTexts:
     """Up to `count` different texts within `margin` of the best, best first.
 
     Each is walked from its end. Every detour on the way starts another text, which shares what has been walked.
@@ -64,23 +64,24 @@ def best_readings(ends: Array, trail: Array, frames: Array, pieces: Pieces, coun
 
     text, times = np.empty(size, np.uint8), np.empty((size // 2 + found, 2), np.int32)
     first_word, size, words = np.empty(found, np.int64), 0, 0
-    for reading in range(found):
-        first_word[reading], place, is_open = words, openings[reading], False
+    for number in range(found):
+        first_word[number], place, is_open = words, openings[number], False
         while place >= 0:
             at, place = walked[place]
             label, frame = trail[at]["label"], trail[at]["frame"]
-            stop = _end_of_run(
-                frames, frame, trail[walked[place][0]]["frame"] if place >= 0 else len(frames), label, pieces
-            )
+            next_frame = trail[walked[place][0]]["frame"] if place >= 0 else len(frames)
+            stop = _end_of_run(frames, frame, next_frame, label, pieces)
             for byte in range(pieces.written_at[label], pieces.written_at[label + 1]):
                 if pieces.written[byte] == SPACE:
                     is_open = False
                     continue
                 if not is_open:
-                    if words > first_word[reading]:
+                    if words > first_word[number]:
                         text[size], size = SPACE, size + 1
-                    times[words, 0], words, is_open = frame, words + 1, True
-                text[size], size, times[words - 1, 1] = pieces.written[byte], size + 1, stop
+                    times[words, 0] = frame
+                    words, is_open = words + 1, True
+                text[size], size = pieces.written[byte], size + 1
+                times[words - 1, 1] = stop
         text[size], size = NEWLINE, size + 1
     return DecodedTexts(text[:size], acoustic[:found], first_word, times[:words])
 

@@ -3,21 +3,24 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rescorer.ctc.adapting import Adaptation, survey
 from rescorer.ctc.alphabet import Alphabet
-from rescorer.ctc.backtrace import best_readings
-from rescorer.ctc.frames import FRAME_KINDS, FrameKind, log_probabilities
+from rescorer.ctc.backtrace import best_texts
+from rescorer.ctc.frames import FRAME_KINDS, FrameKind, Frames, checked_frames
 from rescorer.ctc.labels import LabelsOption, labels_for
-from rescorer.ctc.lm_tables import language_of, pieces_of, word_lexicon
-from rescorer.ctc.prefixes import Fusion, Language
+from rescorer.ctc.lm_tables import fusion_of, language_of, pieces_of, relative, with_terms, word_lexicon
+from rescorer.ctc.prefixes import Language
 from rescorer.ctc.search import Guide, Pieces, Pruning, search
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption
 from rescorer.kernels import Array
+from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel
 from rescorer.rescoring.hotwords import Hotwords
@@ -32,7 +35,16 @@ from rescorer.weights import Weights, weights_for
 MAX_BEAM = 10_000
 # Nats below the best prefix at which others are dropped, at the default beam and language model weight.
 FAST_MARGIN, WIDE_MARGIN = 9.0, 16.0
-FAST_READINGS, READINGS = 10, 60  # the neural pass and tuning need more texts to choose from
+FAST_TEXTS, WIDE_TEXTS = 10, 60  # the neural pass and tuning need more texts to choose from
+
+
+class _Plan(NamedTuple):
+    """How to search and rank."""
+
+    passes: Passes
+    guiding: Mapping[str, float]  # the `relative` weights of the search
+    language: Language  # weighted by those
+    adapts: bool = False
 
 
 class CtcDecoder(RankingOptions):
@@ -80,7 +92,7 @@ class CtcDecoder(RankingOptions):
         A `glossary` given here stands in for the object's.
         """
         ranker = self._ranker(glossary)
-        utterance = self._search(frames, self._passes, [self._language_with(ranker.hotwords)])
+        utterance = self._search(frames, [self._plan_with(ranker.hotwords)])
         return ranker.results([utterance._replace(context=recent(context))])[0]
 
     def decode_batch(
@@ -99,7 +111,7 @@ class CtcDecoder(RankingOptions):
     ) -> Iterator[list[Hypothesis]]:
         """`decode_batch`, lazily and in bounded memory. With `on_error(index, error)`, bad frames give no result."""
         ranker = self._ranker(glossary)
-        read = partial(self._search, passes=self._passes, searches=[self._language_with(ranker.hotwords)])
+        read = partial(self._search, plans=[self._plan_with(ranker.hotwords)])
         utterances = map_in_order(numbered_errors(read, "utterance", on_error), enumerate(frames_list), self.threads)
         return with_context(ranker.results, utterances, recordings, best_text)
 
@@ -116,42 +128,65 @@ class CtcDecoder(RankingOptions):
         self, frames_list: Iterable[ArrayLike], recordings: Recordings = None, weights: Weights | None = None
     ) -> list[Utterance]:
         """What weights are fitted on: the texts of searches under several weights, with all but the neural feature."""
-        ranker, passes = self._ranker(), Passes.of(weights) if weights else self._passes
-        searches = [self._language_for(each, ranker.hotwords) for each in (passes.fast, *other_settings(passes.fast))]
-        read = numbered_errors(partial(self._search, passes=passes, searches=searches), "utterance", None)
+        ranker, first = self._ranker(), self._plan(Passes.of(weights)) if weights else self._usual_plan
+        others = [self._plan(Passes(setting, setting)) for setting in other_settings(first.passes.fast)]
+        plans = [self._with_terms(plan, ranker.hotwords) for plan in (first, *others)]
+        read = numbered_errors(partial(self._search, plans=plans), "utterance", None)
         utterances = map_in_order(read, enumerate(frames_list), self.threads)
         return list(with_context(ranker.described, utterances, recordings, Utterance.favourite))
 
     @cached_property
-    def _passes(self) -> Passes:
-        return self._untuned("ctc") if self.weights is None else Passes.of(self.weights)
+    def _lexicon(self) -> Lexicon:
+        return word_lexicon(self._features)
 
     @cached_property
     def _pieces(self) -> Pieces:
-        return pieces_of(self.alphabet, word_lexicon(self._features))
+        return pieces_of(self.alphabet, self._lexicon)
 
     @cached_property
-    def _language_with(self) -> Callable[[Hotwords | None], tuple[Language, Fusion]]:
-        return lru_cache(GLOSSARIES_KEPT)(partial(self._language_for, self._passes.fast))
+    def _usual_plan(self) -> _Plan:
+        if self.weights is None:
+            return self._plan(self._untuned("ctc"))._replace(adapts=True)
+        return self._plan(Passes.of(self.weights))
 
-    def _language_for(self, weights: Mapping[str, float], hotwords: Hotwords | None) -> tuple[Language, Fusion]:
-        if weights.get("first_pass", 0.0) <= 0:  # such weights can rank texts, but not guide a search
-            weights = self._untuned("ctc").fast
-        relative = {name: weight / weights["first_pass"] for name, weight in weights.items()}
-        return language_of(self._features, hotwords, word_lexicon(self._features), relative)
+    @cached_property
+    def _plan_with(self) -> Callable[[Hotwords | None], _Plan]:
+        return lru_cache(GLOSSARIES_KEPT)(partial(self._with_terms, self._usual_plan))
 
-    def _search(self, given: ArrayLike, passes: Passes, searches: list[tuple[Language, Fusion]]) -> Utterance:
-        frames = log_probabilities(given, self.alphabet, self.kind)
-        is_wide = self.neural is not None or len(searches) > 1
-        count = max(self.nbest or 1, READINGS if is_wide else FAST_READINGS)
+    def _plan(self, passes: Passes) -> _Plan:
+        can_guide = passes.fast.get("first_pass", 0.0) > 0  # other weights can only rank texts
+        guiding = relative(passes.fast if can_guide else self._untuned("ctc").fast)
+        return _Plan(passes, guiding, language_of(self._features, self._lexicon, guiding))
+
+    def _with_terms(self, plan: _Plan, hotwords: Hotwords | None) -> _Plan:
+        if hotwords is None:
+            return plan
+        return plan._replace(language=with_terms(plan.language, hotwords.described, self._lexicon, plan.guiding))
+
+    def _search(self, given: ArrayLike, plans: list[_Plan]) -> Utterance:
+        """The texts that any of the plans finds, to be ranked by the first."""
+        frames = checked_frames(given, self.alphabet, self.kind)
+        is_wide = self.neural is not None or len(plans) > 1
+        count = max(self.nbest or 1, WIDE_TEXTS if is_wide else FAST_TEXTS)
         margin = (WIDE_MARGIN if is_wide else FAST_MARGIN) + 2 * max(math.log2(self.beam / 100), 0)
+        adapted = [self._adapted(plan, frames) for plan in plans]
         found: dict[str, tuple[float, Array]] = {}
-        for language, fusion in searches:
+        for plan, scale in adapted:
+            fusion = fusion_of(self._features, self._lexicon, plan.guiding, scale)
             pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0))
-            ends, trail = search(frames, Guide(self._pieces, language, fusion, pruning))
-            text, acoustic, first_word, times = best_readings(ends, trail, frames, self._pieces, count, pruning.margin)
-            texts = text.tobytes().decode(errors="replace").split("\n")
-            for reading, score, first in zip(texts, acoustic.tolist(), first_word.tolist(), strict=False):
-                found.setdefault(reading, (score, times[first : first + reading.count(" ") + 1]))
+            ends, trail = search(frames, Guide(self._pieces, plan.language, fusion, pruning))
+            best = best_texts(ends, trail, frames.logprobs, self._pieces, count, pruning.margin)
+            texts = best.text.tobytes().decode(errors="replace").split("\n")
+            for text, score, first in zip(texts, best.acoustic.tolist(), best.first_word.tolist(), strict=False):
+                found.setdefault(text, (score, best.frames[first : first + text.count(" ") + 1]))
         scores, spans = zip(*found.values(), strict=True)
-        return Utterance(HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=spans), passes)
+        listed = HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=spans)
+        return Utterance(listed, adapted[0][0].passes)
+
+    def _adapted(self, plan: _Plan, frames: Frames) -> tuple[_Plan, float]:
+        """The plan for these frames, and by how much its weights differ from those of its tables."""
+        if not plan.adapts:
+            return plan, 1.0
+        adaptation = Adaptation.of(survey(frames, self._pieces, plan.language, self.lm.start_state))
+        passes = adaptation.applied(plan.passes)
+        return plan._replace(passes=passes, guiding=relative(passes.fast)), adaptation.scale

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from rescorer.errors import ModelError, RescorerWarning
 from rescorer.kernels import Array, kernel
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.rescoring.features import IS_A_WORD, TextFeatures
-from rescorer.rescoring.hotwords import Hotwords
+from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.text.trie import Trie, build_trie, pack
 
 _STRAY_BYTES = range(0xDC80, 0xDD00)  # as "surrogateescape" decodes them
@@ -68,43 +69,60 @@ def pieces_of(alphabet: Alphabet, lexicon: Lexicon) -> Pieces:
     return Pieces(written, written_at, flat, read_at, breaks, alphabet.blank)
 
 
-def language_of(
-    features: TextFeatures,
-    hotwords: Hotwords | None,
-    lexicon: Lexicon,
-    weights: Mapping[str, float],
-) -> tuple[Language, Fusion]:
-    model, words = features.model, lexicon.tables.words
-    ngram, word, unknown, nonword, spelling = (
-        float(weights.get(name, 0.0)) for name in ("ngram", "words", "unknown", "nonwords", "spelling")
-    )
+def relative(weights: Mapping[str, float]) -> dict[str, float]:
+    """The weights as the search takes them, with that of the frames as 1."""
+    return {name: weight / weights["first_pass"] for name, weight in weights.items()}
+
+
+def language_of(features: TextFeatures, lexicon: Lexicon, weights: Mapping[str, float]) -> Language:
+    """Without a glossary. The `weights` are `relative`."""
+    words = lexicon.tables.words
+    ngram, unknown = weights.get("ngram", 0.0), weights.get("unknown", 0.0)
     ids = words["lm_id"].astype(np.int32)
-    extra = np.where(words["flags"] & IS_A_WORD, 0.0, nonword)
-    estimates = np.where(ids > 0, ngram * features.unigrams[ids], ngram * words["logprob"] + unknown) + extra
+    penalties = np.where(words["flags"] & IS_A_WORD, 0.0, weights.get("nonwords", 0.0))
+    estimates = np.where(ids > 0, ngram * features.unigrams[ids], ngram * words["logprob"] + unknown) + penalties
     letter_ids = lexicon.spelling_ids.copy()
     letter_ids[SPACE] = letter_ids[0]
-
-    term_trie, bonuses, term_scores = build_trie([]), np.zeros(0), np.zeros(0)
-    if hotwords:
-        terms = hotwords.described
-        term_trie = build_trie([letter_codes(text, lexicon) for text in terms.texts])
-        bonuses = weights.get("glossary", 0.0) * terms.features["glossary"] - nonword * terms.features["nonwords"]
-        term_scores = terms.scores({**weights, "nonwords": 0.0})
-    language = Language(
-        model.tables,
-        lexicon.tables.trie,
-        ids,
-        extra,
-        _highest_below(lexicon.tables.trie, estimates),
-        lexicon.spelling.tables,
-        letter_ids,
-        _codes_by_code_point(lexicon),
-        term_trie,
-        np.append(bonuses, 0.0)[term_trie.values],
-        _highest_below(term_trie, term_scores),
+    return Language(
+        words=features.model.tables,
+        word_trie=lexicon.tables.trie,
+        word_ids=ids,
+        word_scores=penalties,
+        best_below=_highest_below(lexicon.tables.trie, estimates),
+        letters=lexicon.spelling.tables,
+        letter_ids=letter_ids,
+        codes=_codes_by_code_point(lexicon),
+        **_term_tables([], np.zeros(0), np.zeros(0)),
     )
-    states = model.start_state, model.end_id, lexicon.spelling.start_state
-    return language, Fusion(ngram, word, unknown, nonword, spelling, features.unknown_logprob, *states)
+
+
+def with_terms(language: Language, terms: HypothesisList, lexicon: Lexicon, weights: Mapping[str, float]) -> Language:
+    """The tables for a glossary's terms, each of which has its features."""
+    codes = [letter_codes(text, lexicon) for text in terms.texts]
+    bonuses = terms.scores({"glossary": weights.get("glossary", 0.0), "nonwords": -weights.get("nonwords", 0.0)})
+    return language._replace(**_term_tables(codes, bonuses, terms.scores({**weights, "nonwords": 0.0})))
+
+
+def fusion_of(features: TextFeatures, lexicon: Lexicon, weights: Mapping[str, float], scale: float) -> Fusion:
+    """For `relative` weights that are `scale` times those of the tables."""
+    return Fusion(
+        scale=float(scale),
+        ngram=weights.get("ngram", 0.0),
+        word=weights.get("words", 0.0),
+        unknown=weights.get("unknown", 0.0),
+        nonword=weights.get("nonwords", 0.0),
+        spelling=weights.get("spelling", 0.0),
+        unknown_logprob=features.unknown_logprob,
+        history=features.model.start_state,
+        end_id=features.model.end_id,
+        letter_history=lexicon.spelling.start_state,
+    )
+
+
+def _term_tables(codes: list[bytes], bonuses: Array, scores: Array) -> dict[str, Any]:
+    trie = build_trie(codes)
+    by_node = np.append(bonuses, 0.0)[trie.values]  # where no term ends, the value is -1
+    return {"term_trie": trie, "term_bonus": by_node, "best_term_below": _highest_below(trie, scores)}
 
 
 def _codes_by_code_point(lexicon: Lexicon) -> Array:

@@ -65,6 +65,7 @@ class Language(NamedTuple):
 class Fusion(NamedTuple):
     """Weights as in ranking, and the ids and states that the models begin and end with."""
 
+    scale: float  # of the scores in `Language`, which were weighted for any utterance
     ngram: float
     word: float
     unknown: float
@@ -99,7 +100,7 @@ def most_ahead(prefix: Any, byte: int, language: Language, fusion: Fusion) -> fl
         return np.inf
     node = ABSENT if prefix["node"] == ABSENT else child(language.word_trie, prefix["node"], byte)
     ahead: float = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
-    return fusion.word + (ahead if node == ABSENT else max(ahead, language.best_below[node]))
+    return fusion.word + (ahead if node == ABSENT else max(ahead, fusion.scale * language.best_below[node]))
 
 
 @step
@@ -169,18 +170,19 @@ def _add_letter(prefix: Any, byte: int, language: Language, fusion: Fusion) -> N
         ahead = fusion.unknown + fusion.nonword + fusion.spelling * prefix["spelling"]
         if prefix["glue"]:
             ahead -= GLUING_COST
-        ahead = fusion.word + (ahead if node == ABSENT else max(ahead, language.best_below[node]))
-    _look_ahead(prefix, ahead, language)
+        ahead = fusion.word + (ahead if node == ABSENT else max(ahead, fusion.scale * language.best_below[node]))
+    _look_ahead(prefix, ahead, language, fusion)
 
 
 @step
-def _look_ahead(prefix: Any, plain: float, language: Language) -> None:
+def _look_ahead(prefix: Any, plain: float, language: Language, fusion: Fusion) -> None:
     """Set `ahead` to the estimate without a glossary, or to that of a term under way if it is higher."""
     ahead = plain
     if prefix["letters"] and prefix["fresh"] != ABSENT:
-        ahead = max(ahead, language.best_term_below[prefix["fresh"]])
+        ahead = max(ahead, fusion.scale * language.best_term_below[prefix["fresh"]])
     if prefix["phrase"] != ABSENT:
-        ahead = max(ahead, language.best_term_below[prefix["phrase"]] + prefix["before_phrase"] - prefix["language"])
+        so_far = prefix["language"] - prefix["before_phrase"]
+        ahead = max(ahead, fusion.scale * language.best_term_below[prefix["phrase"]] - so_far)
     prefix["ahead"], prefix["boost"] = ahead, ahead - plain
 
 
@@ -197,14 +199,14 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
     bonus, phrase, is_fresh = 0.0, ABSENT, False
     for term_node in (prefix["fresh"], prefix["phrase"]):
         if term_node != ABSENT:
-            bonus = max(bonus, language.term_bonus[term_node])
+            bonus = max(bonus, fusion.scale * language.term_bonus[term_node])
             longer = child(language.term_trie, term_node, SPACE)
             if longer != ABSENT:
                 phrase, is_fresh = longer, term_node == prefix["fresh"]
     if is_fresh:
         prefix["before_phrase"] = prefix["language"]
     score = fusion.ngram * logprob + fusion.word + bonus
-    score += fusion.nonword if word == ABSENT else language.word_scores[word]
+    score += fusion.nonword if word == ABSENT else fusion.scale * language.word_scores[word]
     if word_id == 0:
         spelling = (
             prefix["spelling"] + advance(language.letters, prefix["letter_history"], language.letter_ids[SPACE])[0]
@@ -215,7 +217,7 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
     prefix["language"] += score
     begin_word(prefix, fusion)
     prefix["phrase"] = phrase
-    _look_ahead(prefix, 0.0, language)
+    _look_ahead(prefix, 0.0, language, fusion)
 
 
 @step

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rescorer.ctc.frames import Frames
 from rescorer.ctc.prefixes import (
     PREFIX,
     SPACE,
@@ -20,7 +21,7 @@ from rescorer.ctc.prefixes import (
     mix,
     most_ahead,
 )
-from rescorer.kernels import Array, kernel, step
+from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lattice.search import log_add
 from rescorer.text.trie import ABSENT
 
@@ -74,8 +75,8 @@ class _Scratch(NamedTuple):
     slots: Array  # int32: a hash table of places in `grown`
 
 
-@kernel
-def search(frames: Array, guide: Guide) -> tuple[Array, Array]:
+@fixed_kernel
+def search(frames: Frames, guide: Guide) -> tuple[Array, Array]:
     """The prefixes that reach the end of the frames, and the steps that their trails refer to."""
     blank, margin = guide.pieces.blank, guide.pruning.margin
     beam = np.zeros(guide.pruning.beam, PREFIX)
@@ -87,21 +88,22 @@ def search(frames: Array, guide: Guide) -> tuple[Array, Array]:
     first["label"], first["history"] = -np.inf, guide.fusion.history
     first["phrase"], first["last"], first["trail"] = ABSENT, blank, NO_STEP
     count, steps = 1, 0
-    for number in range(len(frames)):
+    for number in range(len(frames.best)):
         if steps + 2 * len(grown) > len(trail):
             longer = np.empty(2 * len(trail), STEP)
             for index in range(steps):
                 longer[index] = trail[index]
             trail = longer
-        row = frames[number]
-        tried, top = _likely_labels(row, blank, margin, labels)
+        row, top = frames.logprobs[number], frames.best[number]
+        is_silent = top == blank and frames.leads[number] > margin
+        tried = 0 if is_silent else _likely_labels(row, blank, row[top] - margin, labels)
         if tried == 0:
             for index in range(count):
                 prefix = beam[index]
                 prefix["acoustic"] = prefix["blank"] = prefix["acoustic"] + row[blank]
                 prefix["label"] = -np.inf
             continue
-        size = _grow(_Frame(row, labels, tried, top), scratch, count, guide)
+        size = _grow(_Frame(row, labels, tried, int(top)), scratch, count, guide)
         size, steps = _keep_near_best(grown, size, margin, trail, steps, number)
         if row[top] > _CLEAR and size > 1:
             size, steps = _recombine(grown, size, scratch.slots, trail, steps)
@@ -131,13 +133,9 @@ def hash_after(text: int, pieces: Pieces, label: int) -> int:
 
 
 @step
-def _likely_labels(row: Array, blank: int, margin: float, labels: Array) -> tuple[int, int]:
-    """List the labels worth trying, likeliest first and without the blank; return their number and the best label."""
-    top, count = 0, 0
-    for label in range(len(row)):
-        if row[label] > row[top]:
-            top = label
-    floor = row[top] - margin
+def _likely_labels(row: Array, blank: int, floor: float, labels: Array) -> int:
+    """List the labels worth trying, likeliest first and without the blank, and return their number."""
+    count = 0
     for label in range(len(row)):
         if row[label] < floor or label == blank or (count == len(labels) and row[label] <= row[labels[count - 1]]):
             continue
@@ -147,7 +145,7 @@ def _likely_labels(row: Array, blank: int, margin: float, labels: Array) -> tupl
             labels[place] = labels[place - 1]
             place -= 1
         labels[place] = label
-    return count, top
+    return count
 
 
 @step
@@ -202,13 +200,17 @@ def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
             text = hash_after(source["text"], pieces, label)
             slot = _slot_of(grown, slots, mask, text, label)
             if slots[slot] < 0:
-                slots[slot], grown[size] = size, source
-                prefix = grown[size]
-                prefix["text"], prefix["last"] = text, label
-                prefix["blank"] = prefix["label"] = prefix["largest"] = -np.inf
-                for byte in range(pieces.read_at[label], pieces.read_at[label + 1]):
-                    add_code(prefix, pieces.read[byte], language, fusion)
+                slots[slot] = size
+                _lengthen(grown, size, source, label, guide)
+                grown[size]["text"], grown[size]["blank"] = text, -np.inf
+                grown[size]["label"] = grown[size]["largest"] = -np.inf
                 size += 1
+            elif share > grown[slots[slot]]["largest"] and _differ_in_gluing(grown[slots[slot]], source):
+                # Whether a space was skipped depends on the alignment, and the likeliest one decides.
+                known = grown[slots[slot]]
+                in_blank, in_label = known["blank"], known["label"]
+                _lengthen(grown, slots[slot], source, label, guide)
+                known["text"], known["blank"], known["label"], known["largest"] = text, in_blank, in_label, -np.inf
             prefix = grown[slots[slot]]
             prefix["label"] = log_add(prefix["label"], share)
             if share > prefix["largest"]:
@@ -222,6 +224,19 @@ def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
             if prefix["letters"] and not prefix["glue"] and not took_it:
                 prefix["glue"] = SPACE_SKIPPED
     return size
+
+
+@step
+def _lengthen(grown: Array, place: int, source: Any, label: int, guide: Guide) -> None:
+    grown[place] = source
+    grown[place]["last"] = label
+    for code in range(guide.pieces.read_at[label], guide.pieces.read_at[label + 1]):
+        add_code(grown[place], guide.pieces.read[code], guide.language, guide.fusion)
+
+
+@step
+def _differ_in_gluing(prefix: Any, source: Any) -> bool:
+    return bool(prefix["glue"] or source["glue"] or prefix["penalty"] != source["penalty"])
 
 
 @step

@@ -55,7 +55,7 @@ class TextFeatures:
     def unigrams(self) -> Array:
         return self.model.unigram_logprobs()
 
-    @property
+    @cached_property
     def unknown_logprob(self) -> float:
         """Models charge anything from 3 to 230 nats for an unknown word, so `ngram` leaves that charge out."""
         return float(self.unigrams[0]) if self.unigrams[0] > _IMPOSSIBLE else 0.0
