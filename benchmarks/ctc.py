@@ -4,6 +4,8 @@ The peers need NumPy 1, so they run in an environment of their own:
 
     python -m venv peers && peers/bin/pip install pyctcdecode==0.5.0 flashlight-text==0.0.7 kenlm==0.3.0
     python benchmarks/ctc.py --data DIR --peer-python peers/bin/python
+
+flashlight-text is set up for labels that are letters; give the Parakeet sets `--peers pyctcdecode`.
 """
 
 import json
@@ -28,13 +30,18 @@ def wer_with_interval(references: list[str], texts: list[str]) -> str:
     return f"{100 * rescorer.wer(references, texts):.2f} ({100 * low:.1f}-{100 * high:.1f})"
 
 
+def labels_of(data: Path, name: str) -> Path:
+    return data / ("ctc/parakeet-labels.json" if name.startswith("parakeet") else "ctc/labels.json")
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--peer-python", default=sys.executable, help="the interpreter that has the peers")
     parser.add_argument("--set", default="wav2vec2-librispeech-test-other-3spk")
+    parser.add_argument("--peers", nargs="+", default=["pyctcdecode", "flashlight"])
     parser.add_argument("--beam", type=int, default=100)
     arguments = parser.parse_args()
-    labels_path, frames_path = arguments.data / "ctc/labels.json", arguments.data / f"ctc/{arguments.set}.npz"
+    labels_path, frames_path = labels_of(arguments.data, arguments.set), arguments.data / f"ctc/{arguments.set}.npz"
     labels, stored = json.loads(labels_path.read_text()), np.load(frames_path)
     rows = {row["id"]: row for row in read_jsonl(arguments.data / f"onebest/{arguments.set}.jsonl")}
     frames, references = [stored[name].astype(np.float32) for name in stored], [rows[n]["reference"] for n in stored]
@@ -43,7 +50,7 @@ def main() -> None:
         arpa = Path(folder, "english.arpa")
         rescorer.NgramModel.builtin().save(arpa)
         script = Path(__file__).with_name("ctc_peers.py")
-        command = [arguments.peer_python, script, labels_path, frames_path, arpa, str(arguments.beam)]
+        command = [arguments.peer_python, script, labels_path, frames_path, arpa, str(arguments.beam), *arguments.peers]
         done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
@@ -51,8 +58,8 @@ def main() -> None:
     one, every = (rescorer.CtcDecoder(labels, beam=arguments.beam, fast=True, threads=count) for count in (1, None))
     texts = [ranked[0].text for ranked in one.decode_batch(frames)]
     every.decode(frames[0])
-    alone = time_call(lambda: one.decode_batch(frames), 5).cpu
-    together = time_call(lambda: every.decode_batch(frames), 5).wall
+    alone = time_call(lambda: one.decode_batch(frames), 15).cpu
+    together = time_call(lambda: every.decode_batch(frames), 15).wall
     print(f"{len(frames)} utterances, {sum(map(len, frames)):,} frames, beam {arguments.beam}; loading is not timed\n")
     table: list[list[object]] = [
         ["greedy", wer_with_interval(references, [rows[name]["text"] for name in stored]), None, None, None, None],

@@ -60,11 +60,11 @@ def _in_worker(frames: np.ndarray) -> str:
 
 
 if __name__ == "__main__":
-    labels_path, frames_path, arpa_path, beam_size = sys.argv[1:]
+    labels_path, frames_path, arpa_path, beam_size, *wanted = sys.argv[1:]
     with open(labels_path) as file:
         lower_labels = [label.lower() for label in json.load(file)]
     utterances = [np.ascontiguousarray(matrix, np.float32) for matrix in np.load(frames_path).values()]
-    for peer in (pyctcdecode, flashlight):
+    for peer in map({"pyctcdecode": pyctcdecode, "flashlight": flashlight}.get, wanted):
         for name, _decode in peer(lower_labels, arpa_path, int(beam_size)).items():
             started = time.process_time()
             texts = list(map(_decode, utterances))

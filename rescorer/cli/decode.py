@@ -58,14 +58,16 @@ def command(
     def frames() -> Iterator[Array]:
         for name, matrix in read_frames(input_path, bad.report):
             names.append(name)
-            recording_ids.append(recording_of(name))
+            if recordings:
+                recording_ids.append(recording_of(name))
             yield matrix
 
     def ids() -> Iterator[str | None]:
         while recording_ids:
             yield recording_ids.popleft()
 
-    stream, decoded = decoder.decode_stream(frames(), ids(), on_error=problems.__setitem__), 0
+    stream = decoder.decode_stream(frames(), ids() if recordings else None, on_error=problems.__setitem__)
+    decoded = 0
     with text_output(output_path, encoding, is_json=output_layout == "jsonl") as write:
         for index, ranked in enumerate(progress(stream, "utterances")):
             name = names.popleft()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ from rescorer.weights import Weights, weights_for
 MAX_BEAM = 10_000
 # Nats below the best prefix at which others are dropped, at the default beam and language model weight.
 FAST_MARGIN, WIDE_MARGIN = 9.0, 16.0
+_VALUES_PER_JOB, _UTTERANCES_PER_JOB = 50_000, 32  # enough to be worth handing to a thread
+_LEAST_MARGIN_SHARE = 0.5  # weaker language models overturn less, but N-best lists still need rivals
 FAST_TEXTS, WIDE_TEXTS = 10, 60  # the neural pass and tuning need more texts to choose from
 
 
@@ -111,9 +114,14 @@ class CtcDecoder(RankingOptions):
     ) -> Iterator[list[Hypothesis]]:
         """`decode_batch`, lazily and in bounded memory. With `on_error(index, error)`, bad frames give no result."""
         ranker = self._ranker(glossary)
-        read = partial(self._search, plans=[self._plan_with(ranker.hotwords)])
-        utterances = map_in_order(numbered_errors(read, "utterance", on_error), enumerate(frames_list), self.threads)
-        return with_context(ranker.results, utterances, recordings, best_text)
+        search_one = partial(self._search, plans=[self._plan_with(ranker.hotwords)])
+        read, jobs = numbered_errors(search_one, "utterance", on_error), _jobs(frames_list)
+        if recordings is None and self.neural is None:
+            # Each thread ranks what it has searched, so that the interpreter's share overlaps the kernels'.
+            done = map_in_order(lambda job: ranker.results(list(map(read, job))), jobs, self.threads)
+            return chain.from_iterable(done)
+        searched = map_in_order(lambda job: list(map(read, job)), jobs, self.threads)
+        return with_context(ranker.results, chain.from_iterable(searched), recordings, best_text)
 
     def tune(
         self, frames_list: Iterable[ArrayLike], references: Iterable[str], recordings: Recordings = None
@@ -173,7 +181,7 @@ class CtcDecoder(RankingOptions):
         found: dict[str, tuple[float, Array]] = {}
         for plan, scale in adapted:
             fusion = fusion_of(self._features, self._lexicon, plan.guiding, scale)
-            pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0))
+            pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0) * max(scale, _LEAST_MARGIN_SHARE))
             ends, trail = search(frames, Guide(self._pieces, plan.language, fusion, pruning))
             best = best_texts(ends, trail, frames.logprobs, self._pieces, count, pruning.margin)
             texts = best.text.tobytes().decode(errors="replace").split("\n")
@@ -190,3 +198,16 @@ class CtcDecoder(RankingOptions):
         adaptation = Adaptation.of(survey(frames, self._pieces, plan.language, self.lm.start_state))
         passes = adaptation.applied(plan.passes)
         return plan._replace(passes=passes, guiding=relative(passes.fast)), adaptation.scale
+
+
+def _jobs(frames_list: Iterable[ArrayLike]) -> Iterator[list[tuple[int, ArrayLike]]]:
+    """The utterances with their indices, the short ones together."""
+    job, values = [], 0
+    for index, frames in enumerate(frames_list):
+        job.append((index, frames))
+        values += math.prod(getattr(frames, "shape", [_VALUES_PER_JOB]))
+        if values >= _VALUES_PER_JOB or len(job) == _UTTERANCES_PER_JOB:
+            yield job
+            job, values = [], 0
+    if job:
+        yield job

@@ -74,12 +74,13 @@ def _normalise(frames: Frames) -> int:
                 second = row[label]
         if top == -np.inf:
             return frame
+        best = row[frames.best[frame]]  # in float32, where the loops are twice as quick
         for label in range(len(row)):
-            if row[label] > top + _NEGLIGIBLE:
-                total += math.exp(row[label] - top)
-        shift = top + math.log(total)
+            if row[label] - best > _NEGLIGIBLE:
+                total += math.exp(row[label] - best)
+        shift, lowest = np.float32(math.log(total)), np.float32(_LOWEST)
         for label in range(len(row)):
-            row[label] = max(row[label] - shift, _LOWEST)
+            row[label] = max(row[label] - best - shift, lowest)
         frames.leads[frame] = min(top - second, -_LOWEST)
     return -1
 

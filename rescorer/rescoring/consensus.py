@@ -1,15 +1,18 @@
 """What a list says as a whole: the choice of least risk, and how sure each word is."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
-from rescorer.text.differences import differences
 from rescorer.text.words import normalised_words
 
 _NEGLIGIBLE = 1e-3
 _MOST_COMPARED = 100
 _PUNCTUATION = '.,;:!?"'
+_HAS_PUNCTUATION = re.compile(f"[{_PUNCTUATION}]").search
+_FEW_EDITS = 16  # a hint that keeps the alignment of long texts quick
 
 
 def least_risk(texts: Sequence[str], probabilities: Sequence[float]) -> int:
@@ -27,12 +30,12 @@ def word_confidences(chosen: str, texts: Sequence[str], probabilities: Sequence[
     confidences = [1.0] * len(words)
     for text, share in zip(texts[:_MOST_COMPARED], probabilities, strict=False):
         if share > _NEGLIGIBLE and text != chosen:
-            for difference in differences(words, _comparable(text)):
-                for place in range(difference.start, difference.end):
+            for tag, place, _ in Levenshtein.editops(words, _comparable(text), score_hint=_FEW_EDITS).as_list():
+                if tag != "insert":
                     confidences[place] -= share
     return confidences
 
 
 def _comparable(text: str) -> list[str]:
     words = text.lower().split()
-    return [word.strip(_PUNCTUATION) for word in words] if any(mark in text for mark in _PUNCTUATION) else words
+    return [word.strip(_PUNCTUATION) for word in words] if _HAS_PUNCTUATION(text) else words
