@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rescorer.ctc.frames import Frames
 from rescorer.ctc.prefixes import RAW_BYTE, SPACE, Language
 from rescorer.ctc.search import Pieces
-from rescorer.kernels import fixed_kernel, step
+from rescorer.kernels import fixed_kernel, inlined_step
 from rescorer.lm.lookup import advance
 from rescorer.rescoring.passes import Passes
 from rescorer.text.trie import ABSENT, ROOT, child
@@ -76,7 +76,7 @@ def survey(frames: Frames, pieces: Pieces, language: Language, history: int) -> 
     return Survey(sharpness, letters / labels if labels else 1.0, sure_words, sure_cost)
 
 
-@step
+@inlined_step
 def _codes_written(frames: Frames, pieces: Pieces, frame: int) -> tuple[int, int]:
     """The range of `pieces.read` that the greedy path adds in a frame."""
     label = frames.best[frame]
@@ -85,7 +85,7 @@ def _codes_written(frames: Frames, pieces: Pieces, frame: int) -> tuple[int, int
     return pieces.read_at[label], pieces.read_at[label + 1]
 
 
-@step
+@inlined_step
 def _sure_words(frames: Frames, pieces: Pieces, language: Language, history: int) -> tuple[int, float]:
     """Their number and cost. The last word, which the audio may have cut off, counts only if a space follows."""
     count, cost = 0, 0.0

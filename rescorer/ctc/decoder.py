@@ -118,7 +118,7 @@ class CtcDecoder(RankingOptions):
         read, jobs = numbered_errors(search_one, "utterance", on_error), _jobs(frames_list)
         if recordings is None and self.neural is None:
             # Each thread ranks what it has searched, so that the interpreter's share overlaps the kernels'.
-            done = map_in_order(lambda job: ranker.results(list(map(read, job))), jobs, self.threads)
+            done = map_in_order(lambda job: [ranker.results([read(each)])[0] for each in job], jobs, self.threads)
             return chain.from_iterable(done)
         searched = map_in_order(lambda job: list(map(read, job)), jobs, self.threads)
         return with_context(ranker.results, chain.from_iterable(searched), recordings, best_text)
@@ -183,7 +183,7 @@ class CtcDecoder(RankingOptions):
             fusion = fusion_of(self._features, self._lexicon, plan.guiding, scale)
             pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0) * max(scale, _LEAST_MARGIN_SHARE))
             ends, trail = search(frames, Guide(self._pieces, plan.language, fusion, pruning))
-            best = best_texts(ends, trail, frames.logprobs, self._pieces, count, pruning.margin)
+            best = best_texts(ends, trail, frames.scores, self._pieces, count, pruning.margin)
             texts = best.text.tobytes().decode(errors="replace").split("\n")
             for text, score, first in zip(texts, best.acoustic.tolist(), best.first_word.tolist(), strict=False):
                 found.setdefault(text, (score, best.frames[first : first + text.count(" ") + 1]))

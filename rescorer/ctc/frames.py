@@ -7,7 +7,7 @@ import numpy as np
 
 from rescorer.ctc.alphabet import Alphabet
 from rescorer.errors import InputError, LimitError
-from rescorer.kernels import Array, fixed_kernel
+from rescorer.kernels import Array, fixed_kernel, inlined_step
 
 FrameKind: TypeAlias = Literal["logits", "log_probs", "probs"]
 FRAME_KINDS = ("logits", "log_probs", "probs")
@@ -15,13 +15,23 @@ FRAME_KINDS = ("logits", "log_probs", "probs")
 MAX_FRAMES = 1_000_000
 _PADDING = -100  # Transformers fills the rows past an utterance's end with this
 _SUM_TOLERANCE = 0.05
-_LOWEST, _NEGLIGIBLE = -1e4, -16.0
+_LOWEST, _LONGEST_LEAD = -1e4, 1e3
+_NEGLIGIBLE = -12.0  # labels so far below the best are left out of the sum, which shifts all texts alike and by little
 
 
 class Frames(NamedTuple):
-    logprobs: Array  # float32 (frames, labels), finite and normalised
-    best: Array  # int32 by frame: its likeliest label, which may be the blank
-    leads: Array  # float32 by frame: by how much that is likelier than the next
+    """The matrix is neither copied nor changed, since few of its values are ever needed. See `logprob`."""
+
+    scores: Array  # float32 (frames, labels): logits or log probabilities
+    best: Array  # int64 by frame: its likeliest label, which may be the blank
+    leads: Array  # float64 by frame: by how much that is likelier than the next
+    shifts: Array  # float64 by frame: the log of the sum of its probabilities
+
+
+@inlined_step
+def logprob(frames: Frames, frame: int, label: int) -> float:
+    """Normalised and finite."""
+    return max(frames.scores[frame, label] - frames.shifts[frame], _LOWEST)  # type: ignore[no-any-return]
 
 
 def checked_frames(given: Any, alphabet: Alphabet, kind: FrameKind | None = None) -> Frames:
@@ -39,8 +49,8 @@ def checked_frames(given: Any, alphabet: Alphabet, kind: FrameKind | None = None
     if kind == "probs" or (kind is None and _are_probabilities(matrix)):
         with np.errstate(divide="ignore"):
             matrix = np.log(matrix)
-    frames = Frames(np.array(matrix, order="C"), np.zeros(len(matrix), np.int32), np.zeros(len(matrix), np.float32))
-    if (frame := _normalise(frames)) >= 0:
+    frames = Frames(np.ascontiguousarray(matrix), matrix.argmax(axis=1), np.zeros(len(matrix)), np.zeros(len(matrix)))
+    if (frame := _measure(frames)) >= 0:
         raise InputError(f"frame {frame} holds {'NaN' if np.isnan(matrix[frame]).any() else 'no finite best score'}")
     return frames
 
@@ -59,29 +69,22 @@ def _are_probabilities(matrix: Array) -> bool:
 
 
 @fixed_kernel
-def _normalise(frames: Frames) -> int:
-    """A log softmax in place, which fills in `best` and `leads`. Returns the first frame that has none, or -1."""
+def _measure(frames: Frames) -> int:
+    """Fill in `leads` and `shifts`. Returns the first frame whose best score is not finite, or -1; a NaN is the best."""
     for frame in range(len(frames.best)):
-        row, top, second, total = frames.logprobs[frame], -np.inf, -np.inf, 0.0
-        for label in range(len(row)):
-            if row[label] <= second:
-                continue
-            if not row[label] < np.inf:
-                return frame
-            if row[label] > top:
-                frames.best[frame], top, second = label, row[label], top
-            else:
-                second = row[label]
-        if top == -np.inf:
+        row, best = frames.scores[frame], frames.best[frame]
+        if not abs(row[best]) < np.inf:
             return frame
-        best = row[frames.best[frame]]  # in float32, where the loops are twice as quick
+        second, rest, floor = np.float32(_LOWEST) + row[best], 0.0, np.float32(_NEGLIGIBLE) + row[best]
+        cut = second
         for label in range(len(row)):
-            if row[label] - best > _NEGLIGIBLE:
-                total += math.exp(row[label] - best)
-        shift, lowest = np.float32(math.log(total)), np.float32(_LOWEST)
-        for label in range(len(row)):
-            row[label] = max(row[label] - best - shift, lowest)
-        frames.leads[frame] = min(top - second, -_LOWEST)
+            if row[label] > cut and label != best:
+                second = max(second, row[label])
+                cut = min(second, floor)
+                if row[label] > floor:
+                    rest += math.exp(row[label] - row[best])
+        frames.leads[frame] = min(row[best] - second, _LONGEST_LEAD)
+        frames.shifts[frame] = row[best] + (math.log1p(rest) if rest else 0.0)
     return -1
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, step
+from rescorer.kernels import Array, inlined_step, step
 from rescorer.lm.lookup import NgramTables, advance
 from rescorer.text.trie import ABSENT, ROOT, Trie, child
 
@@ -92,7 +92,7 @@ def begin_word(prefix: Any, fusion: Fusion) -> None:
     prefix["letter_history"] = fusion.letter_history
 
 
-@step
+@inlined_step
 def most_ahead(prefix: Any, byte: int, language: Language, fusion: Fusion) -> float:
     """A quick upper bound on `ahead` after one more letter."""
     in_term = _follow(language, prefix["phrase"], byte) != ABSENT or _follow(language, prefix["fresh"], byte) != ABSENT
@@ -116,7 +116,7 @@ def _drop_broken_character(prefix: Any) -> None:
         _pay(prefix, _BROKEN_CHARACTER_COST)
 
 
-@step
+@inlined_step
 def _add_raw_byte(prefix: Any, byte: int, language: Language) -> int:
     """Decode UTF-8. Returns the code of the character that this byte completes, or 0."""
     if byte >= _LEADS_TWO:
@@ -135,7 +135,7 @@ def _add_raw_byte(prefix: Any, byte: int, language: Language) -> int:
     return language.codes[character] if character < len(language.codes) else OTHER_LETTER
 
 
-@step
+@inlined_step
 def add_code(prefix: Any, code: int, language: Language, fusion: Fusion) -> None:
     """Add a letter code, a space or a RAW_BYTE."""
     if code >= RAW_BYTE:
@@ -146,7 +146,7 @@ def add_code(prefix: Any, code: int, language: Language, fusion: Fusion) -> None
         _add_letter(prefix, code, language, fusion)
 
 
-@step
+@inlined_step
 def _add_letter(prefix: Any, byte: int, language: Language, fusion: Fusion) -> None:
     if byte == SPACE:
         end_word(prefix, language, fusion)
@@ -174,7 +174,7 @@ def _add_letter(prefix: Any, byte: int, language: Language, fusion: Fusion) -> N
     _look_ahead(prefix, ahead, language, fusion)
 
 
-@step
+@inlined_step
 def _look_ahead(prefix: Any, plain: float, language: Language, fusion: Fusion) -> None:
     """Set `ahead` to the estimate without a glossary, or to that of a term under way if it is higher."""
     ahead = plain
@@ -186,7 +186,7 @@ def _look_ahead(prefix: Any, plain: float, language: Language, fusion: Fusion) -
     prefix["ahead"], prefix["boost"] = ahead, ahead - plain
 
 
-@step
+@inlined_step
 def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
     if prefix["letters"] == _ONLY_QUOTES:
         prefix["letters"] = 0
@@ -220,7 +220,7 @@ def end_word(prefix: Any, language: Language, fusion: Fusion) -> None:
     _look_ahead(prefix, 0.0, language, fusion)
 
 
-@step
+@inlined_step
 def end_sentence(prefix: Any, language: Language, fusion: Fusion) -> None:
     _drop_broken_character(prefix)
     end_word(prefix, language, fusion)
@@ -228,6 +228,6 @@ def end_sentence(prefix: Any, language: Language, fusion: Fusion) -> None:
     prefix["ahead"] = 0.0
 
 
-@step
+@inlined_step
 def _follow(language: Language, node: int, byte: int) -> int:
     return ABSENT if node == ABSENT else child(language.term_trie, node, byte)

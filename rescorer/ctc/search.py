@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.ctc.frames import Frames
+from rescorer.ctc.frames import Frames, logprob
 from rescorer.ctc.prefixes import (
     PREFIX,
     SPACE,
@@ -21,7 +21,7 @@ from rescorer.ctc.prefixes import (
     mix,
     most_ahead,
 )
-from rescorer.kernels import Array, fixed_kernel, step
+from rescorer.kernels import Array, fixed_kernel, inlined_step, step
 from rescorer.lattice.search import log_add
 from rescorer.text.trie import ABSENT
 
@@ -61,10 +61,9 @@ class Guide(NamedTuple):
 
 
 class _Frame(NamedTuple):
-    logprobs: Array  # float32 by label
+    number: int
     labels: Array  # int32: its first `tried` are those worth trying, likeliest first and without the blank
     tried: int
-    top: int  # the best label, which may be the blank
 
 
 class _Scratch(NamedTuple):
@@ -94,18 +93,19 @@ def search(frames: Frames, guide: Guide) -> tuple[Array, Array]:
             for index in range(steps):
                 longer[index] = trail[index]
             trail = longer
-        row, top = frames.logprobs[number], frames.best[number]
+        row, top = frames.scores[number], frames.best[number]
         is_silent = top == blank and frames.leads[number] > margin
         tried = 0 if is_silent else _likely_labels(row, blank, row[top] - margin, labels)
         if tried == 0:
+            silence = logprob(frames, number, blank)
             for index in range(count):
                 prefix = beam[index]
-                prefix["acoustic"] = prefix["blank"] = prefix["acoustic"] + row[blank]
+                prefix["acoustic"] = prefix["blank"] = prefix["acoustic"] + silence
                 prefix["label"] = -np.inf
             continue
-        size = _grow(_Frame(row, labels, tried, int(top)), scratch, count, guide)
+        size = _grow(frames, _Frame(number, labels, tried), scratch, count, guide)
         size, steps = _keep_near_best(grown, size, margin, trail, steps, number)
-        if row[top] > _CLEAR and size > 1:
+        if logprob(frames, number, top) > _CLEAR and size > 1:
             size, steps = _recombine(grown, size, scratch.slots, trail, steps)
         count = _keep_best(grown, size, beam)
     for index in range(count):
@@ -124,7 +124,7 @@ def _bar_of(prefix: Any) -> float:
     return score_of(prefix) - prefix["boost"]  # type: ignore[no-any-return]
 
 
-@step
+@inlined_step
 def hash_after(text: int, pieces: Pieces, label: int) -> int:
     """The hash of a text once a label is added. Its low bit says that a word is open, so spaces in a row count once."""
     for byte in range(pieces.written_at[label], pieces.written_at[label + 1]):
@@ -166,18 +166,18 @@ def _slot_of(grown: Array, slots: Array, mask: int, text: int, last: int) -> int
     return slot
 
 
-@step
-def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
+@inlined_step
+def _grow(frames: Frames, frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
     """Fill `grown` with each prefix as it is and with each label added, summing the ways to the same prefix."""
-    row, labels, tried, top = frame
+    number, labels, tried = frame
     beam, grown, slots = scratch
     pieces, language, fusion, pruning = guide
     mask, best = _clear_slots(slots, count * (tried + 1)), -np.inf
     for index in range(count):
         grown[index] = beam[index]
         prefix = grown[index]
-        prefix["blank"] = prefix["acoustic"] + row[pieces.blank]
-        prefix["label"] += row[prefix["last"]]
+        prefix["blank"] = prefix["acoustic"] + logprob(frames, number, pieces.blank)
+        prefix["label"] += logprob(frames, number, prefix["last"])
         prefix["largest"] = prefix["acoustic"] = max(prefix["blank"], prefix["label"])
         prefix["is_new"] = 0
         slots[_slot_of(grown, slots, mask, prefix["text"], prefix["last"])] = index
@@ -191,7 +191,7 @@ def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
             letter = pieces.read[pieces.read_at[label]]
         for index in range(count):
             source = beam[index]
-            share = (source["blank"] if source["last"] == label else source["acoustic"]) + row[label]
+            share = (source["blank"] if source["last"] == label else source["acoustic"]) + logprob(frames, number, label)
             needed = best - pruning.margin - share - source["language"]
             if not source["ahead"] + gain > needed:
                 continue
@@ -217,7 +217,8 @@ def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
                 prefix["largest"] = prefix["acoustic"] = share
                 prefix["trail"], prefix["is_new"] = source["trail"], 1
                 best = max(best, _bar_of(prefix))
-    if row[top] > _CLEAR and pieces.breaks[top]:  # a clear space
+    top = frames.best[number]
+    if logprob(frames, number, top) > _CLEAR and pieces.breaks[top]:  # a clear space
         for index in range(size):
             prefix = grown[index]
             took_it = pieces.breaks[prefix["last"]] and prefix["label"] > prefix["blank"]
@@ -226,7 +227,7 @@ def _grow(frame: _Frame, scratch: _Scratch, count: int, guide: Guide) -> int:
     return size
 
 
-@step
+@inlined_step
 def _lengthen(grown: Array, place: int, source: Any, label: int, guide: Guide) -> None:
     grown[place] = source
     grown[place]["last"] = label

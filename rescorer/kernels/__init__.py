@@ -49,17 +49,22 @@ def fixed_kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
-def step(function: Function) -> Function:
+def step(function: Function, inline: bool = False) -> Function:
     """Compile a function that only kernels call, and that neither allocates nor returns arrays.
 
     It counts no references, which otherwise costs more than a small function's work.
     """
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(forceinline=inline, **options)(function)
     resolve = dispatcher.get_call_template
     # Otherwise every constant and every width of integer passed in would compile one more copy.
     dispatcher.get_call_template = lambda arguments, named: resolve(tuple(map(_widened, arguments)), named)
     return cast(Function, dispatcher)
+
+
+def inlined_step(function: Function) -> Function:
+    """A `step` that takes many arrays, which a call would copy to the stack field by field."""
+    return step(function, inline=True)
 
 
 @step
