@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.ctc.frames import Frames
 from rescorer.ctc.prefixes import SPACE
-from rescorer.ctc.search import DETOUR, NO_STEP, Pieces, hash_after, score_of
+from rescorer.ctc.search import DETOUR, NO_STEP, Guide, Pieces, hash_after, score_of, search
 from rescorer.kernels import Array, fixed_kernel, step
 from rescorer.lattice.search import log_add
 
@@ -22,11 +23,13 @@ class DecodedTexts(NamedTuple):
 
 
 @fixed_kernel
-def best_texts(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: int, margin: float) -> DecodedTexts:
-    """Up to `count` different texts within `margin` of the best, best first.
+def best_texts(frames: Frames, guide: Guide, count: int) -> DecodedTexts:
+    """Up to `count` different texts within the pruning margin of the best, best first.
 
     Each is walked from its end. Every detour on the way starts another text, which shares what has been walked.
     """
+    ends, trail = search(frames, guide)
+    pieces, margin = guide.pieces, guide.pruning.margin
     # (negated score, step to walk from, acoustic score, the place in `walked` of what follows)
     waiting = [(0.0, 0, 0.0, 0)][:0]
     for end in ends:
@@ -69,8 +72,8 @@ def best_texts(ends: Array, trail: Array, frames: Array, pieces: Pieces, count: 
         while place >= 0:
             at, place = walked[place]
             label, frame = trail[at]["label"], trail[at]["frame"]
-            next_frame = trail[walked[place][0]]["frame"] if place >= 0 else len(frames)
-            stop = _end_of_run(frames, frame, next_frame, label, pieces)
+            next_frame = trail[walked[place][0]]["frame"] if place >= 0 else len(frames.best)
+            stop = _end_of_run(frames.scores, frame, next_frame, label, pieces)
             for byte in range(pieces.written_at[label], pieces.written_at[label + 1]):
                 if pieces.written[byte] == SPACE:
                     is_open = False

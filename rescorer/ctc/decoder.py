@@ -16,7 +16,7 @@ from rescorer.ctc.frames import FRAME_KINDS, FrameKind, Frames, checked_frames
 from rescorer.ctc.labels import LabelsOption, labels_for
 from rescorer.ctc.lm_tables import fusion_of, language_of, pieces_of, relative, with_terms, word_lexicon
 from rescorer.ctc.prefixes import Language
-from rescorer.ctc.search import Guide, Pieces, Pruning, search
+from rescorer.ctc.search import Guide, Pieces, Pruning
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg
 from rescorer.glossary.glossary import GlossaryOption
@@ -182,8 +182,7 @@ class CtcDecoder(RankingOptions):
         for plan, scale in adapted:
             fusion = fusion_of(self._features, self._lexicon, plan.guiding, scale)
             pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0) * max(scale, _LEAST_MARGIN_SHARE))
-            ends, trail = search(frames, Guide(self._pieces, plan.language, fusion, pruning))
-            best = best_texts(ends, trail, frames.scores, self._pieces, count, pruning.margin)
+            best = best_texts(frames, Guide(self._pieces, plan.language, fusion, pruning), count)
             texts = best.text.tobytes().decode(errors="replace").split("\n")
             for text, score, first in zip(texts, best.acoustic.tolist(), best.first_word.tolist(), strict=False):
                 found.setdefault(text, (score, best.frames[first : first + text.count(" ") + 1]))

@@ -31,7 +31,7 @@ class Frames(NamedTuple):
 @inlined_step
 def logprob(frames: Frames, frame: int, label: int) -> float:
     """Normalised and finite."""
-    return max(frames.scores[frame, label] - frames.shifts[frame], _LOWEST)  # type: ignore[no-any-return]
+    return max(frames.scores[frame, label] - frames.shifts[frame], _LOWEST)
 
 
 def checked_frames(given: Any, alphabet: Alphabet, kind: FrameKind | None = None) -> Frames:
@@ -70,7 +70,7 @@ def _are_probabilities(matrix: Array) -> bool:
 
 @fixed_kernel
 def _measure(frames: Frames) -> int:
-    """Fill in `leads` and `shifts`. Returns the first frame whose best score is not finite, or -1; a NaN is the best."""
+    """Fill in `leads` and `shifts`. Returns the first frame whose best score is NaN or infinite, or -1."""
     for frame in range(len(frames.best)):
         row, best = frames.scores[frame], frames.best[frame]
         if not abs(row[best]) < np.inf:

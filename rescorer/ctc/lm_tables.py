@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from rescorer.ctc.alphabet import Alphabet
-from rescorer.ctc.prefixes import OTHER_LETTER, RAW_BYTE, SPACE, Fusion, Language
+from rescorer.ctc.prefixes import OTHER_LETTER, RAW_BYTE, SPACE, SPELLING, Fusion, Language
 from rescorer.ctc.search import Pieces
 from rescorer.errors import ModelError, RescorerWarning
 from rescorer.kernels import Array, kernel
 from rescorer.lexicon.lexicon import Lexicon
+from rescorer.lm.lookup import NgramTables, advance
 from rescorer.rescoring.features import IS_A_WORD, TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
-from rescorer.text.trie import Trie, build_trie, pack
+from rescorer.text.trie import ROOT, Trie, build_trie, pack
 
 _STRAY_BYTES = range(0xDC80, 0xDD00)  # as "surrogateescape" decodes them
 _CURRENCY_SIGNS_END = 0x20D0
@@ -90,6 +91,7 @@ def language_of(features: TextFeatures, lexicon: Lexicon, weights: Mapping[str, 
         word_scores=penalties,
         best_below=_highest_below(lexicon.tables.trie, estimates),
         letters=lexicon.spelling.tables,
+        spellings=_spellings(lexicon.tables.trie, lexicon.spelling.tables, letter_ids, lexicon.spelling.start_state),
         letter_ids=letter_ids,
         codes=_codes_by_code_point(lexicon),
         **_term_tables([], np.zeros(0), np.zeros(0)),
@@ -128,6 +130,17 @@ def _term_tables(codes: list[bytes], bonuses: Array, scores: Array) -> dict[str,
 def _codes_by_code_point(lexicon: Lexicon) -> Array:
     """`letter_codes` up to the end of the currency signs. Nearly all that follows is letters of other scripts."""
     return np.frombuffer(letter_codes("".join(map(chr, range(_CURRENCY_SIGNS_END))), lexicon), np.uint8)
+
+
+@kernel
+def _spellings(trie: Trie, letters: NgramTables, letter_ids: Array, start: int) -> Array:
+    spellings = np.zeros(len(trie.values), SPELLING)
+    spellings[ROOT]["history"] = start
+    for node in range(len(spellings)):
+        for below in range(trie.children[node], trie.children[node + 1]):
+            logprob, history = advance(letters, spellings[node]["history"], letter_ids[trie.labels[below]])
+            spellings[below]["logprob"], spellings[below]["history"] = logprob, history
+    return spellings
 
 
 @kernel

@@ -46,6 +46,8 @@ PREFIX = np.dtype(
         *[(name, "i4") for name in ("character", "bytes_due")],  # of a character that is written byte by byte
     ]
 )
+# What the spelling model says of one more letter.
+SPELLING = np.dtype([("logprob", "f8"), ("history", "i8")])
 
 
 class Language(NamedTuple):
@@ -55,6 +57,7 @@ class Language(NamedTuple):
     word_scores: Array  # float64 by lexicon word: the penalty if no dictionary has it
     best_below: Array  # float32 by node: the highest weighted score, out of context, that it leads to
     letters: NgramTables
+    spellings: Array  # SPELLING by node of the word trie, which saves most lookups in `letters`
     letter_ids: Array  # int32 by byte; a space gives the end of a word
     codes: Array  # uint8 by code point: its letter code, OTHER_LETTER or SPACE
     term_trie: Trie
@@ -160,7 +163,11 @@ def _add_letter(prefix: Any, byte: int, language: Language, fusion: Fusion) -> N
     prefix["node"], prefix["letters"] = node, mix(prefix["letters"], byte) | 1
     if prefix["glue"]:
         prefix["glue"] = GLUED
-    logprob, prefix["letter_history"] = advance(language.letters, prefix["letter_history"], language.letter_ids[byte])
+    if node == ABSENT:
+        letter = language.letter_ids[byte]
+        logprob, prefix["letter_history"] = advance(language.letters, prefix["letter_history"], letter)
+    else:
+        logprob, prefix["letter_history"] = language.spellings[node]["logprob"], language.spellings[node]["history"]
     prefix["spelling"] += logprob
     prefix["phrase"] = _follow(language, prefix["phrase"], byte)
     prefix["fresh"] = _follow(language, prefix["fresh"], byte)

@@ -21,7 +21,7 @@ from rescorer.ctc.prefixes import (
     mix,
     most_ahead,
 )
-from rescorer.kernels import Array, fixed_kernel, inlined_step, step
+from rescorer.kernels import Array, inlined_step, kernel, step
 from rescorer.lattice.search import log_add
 from rescorer.text.trie import ABSENT
 
@@ -74,7 +74,7 @@ class _Scratch(NamedTuple):
     slots: Array  # int32: a hash table of places in `grown`
 
 
-@fixed_kernel
+@kernel
 def search(frames: Frames, guide: Guide) -> tuple[Array, Array]:
     """The prefixes that reach the end of the frames, and the steps that their trails refer to."""
     blank, margin = guide.pieces.blank, guide.pruning.margin
@@ -185,13 +185,14 @@ def _grow(frames: Frames, frame: _Frame, scratch: _Scratch, count: int, guide: G
     size = count
     for place in range(tried):
         label = labels[place]
+        heard = logprob(frames, number, label)
         gain = _WORD_END_GAIN * fusion.ngram if pieces.breaks[label] else 0.0
         letter = 0
         if pieces.read_at[label] < pieces.read_at[label + 1] and not pieces.breaks[label]:
             letter = pieces.read[pieces.read_at[label]]
         for index in range(count):
             source = beam[index]
-            share = (source["blank"] if source["last"] == label else source["acoustic"]) + logprob(frames, number, label)
+            share = heard + (source["blank"] if source["last"] == label else source["acoustic"])
             needed = best - pruning.margin - share - source["language"]
             if not source["ahead"] + gain > needed:
                 continue

@@ -30,7 +30,7 @@ def word_confidences(chosen: str, texts: Sequence[str], probabilities: Sequence[
     confidences = [1.0] * len(words)
     for text, share in zip(texts[:_MOST_COMPARED], probabilities, strict=False):
         if share > _NEGLIGIBLE and text != chosen:
-            for tag, place, _ in Levenshtein.editops(words, _comparable(text), score_hint=_FEW_EDITS).as_list():
+            for tag, place, *_ in Levenshtein.editops(words, _comparable(text), score_hint=_FEW_EDITS).as_list():
                 if tag != "insert":
                     confidences[place] -= share
     return confidences
