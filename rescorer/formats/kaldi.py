@@ -8,7 +8,7 @@ import numpy as np
 
 from rescorer.errors import InputError, LimitError
 from rescorer.files import PathArg, display_name, read_lines
-from rescorer.formats.slf import USUAL_ACOUSTIC_SCALE, spoken_word
+from rescorer.formats.slf import USUAL_ACOUSTIC_SCALE, spoken_word, unscaled_if_posteriors
 from rescorer.lattice.graph import MAX_ARCS, Lattice
 from rescorer.weights import as_score
 
@@ -51,7 +51,6 @@ def parse_kaldi_lattices(
 
     The features are `old_lm`, the negated graph cost, and `first_pass`, which adds the scaled acoustic score.
     """
-    scale = USUAL_ACOUSTIC_SCALE if acoustic_scale is None else acoustic_scale
     draft, after_blank = None, True
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):
@@ -66,7 +65,7 @@ def parse_kaldi_lattices(
         after_blank = False
         if is_key:
             if draft:
-                yield draft.finish(source, scale, symbols)
+                yield draft.finish(source, acoustic_scale, symbols)
             draft = _Draft(line, number)
             continue
         try:
@@ -76,7 +75,7 @@ def parse_kaldi_lattices(
         except InputError as error:
             raise type(error).at(source, number, str(error)) from None
     if draft:
-        yield draft.finish(source, scale, symbols)
+        yield draft.finish(source, acoustic_scale, symbols)
 
 
 @dataclass
@@ -103,10 +102,13 @@ class _Draft:
         else:
             self.arcs.append((int(parts[0]), int(parts[1]), word_for(parts[-1], symbols), graph, acoustic))
 
-    def finish(self, source: str, scale: float, symbols: Mapping[str, str] | None) -> tuple[str, Lattice]:
+    def finish(
+        self, source: str, acoustic_scale: float | None, symbols: Mapping[str, str] | None
+    ) -> tuple[str, Lattice]:
         if not self.arcs:
             return self.key, Lattice.from_arcs([], [], [], {"first_pass": []})
         starts, ends, words, graph, acoustic = zip(*self.arcs, strict=True)
+        scale = USUAL_ACOUSTIC_SCALE if acoustic_scale is None else acoustic_scale
         features = {"first_pass": -np.array(graph) - scale * np.array(acoustic)}
         if any(graph):
             features["old_lm"] = -np.array(graph)
@@ -115,6 +117,7 @@ class _Draft:
                 raise InputError("its words are numbers; give the symbol table with --words")
             if not self.has_final:
                 raise InputError("it has no final state; is it cut off?")
-            return self.key, Lattice.from_arcs(starts, ends, words, features, first=starts[0], last=_FINAL)
+            lattice = Lattice.from_arcs(starts, ends, words, features, first=starts[0], last=_FINAL)
         except InputError as error:
             raise type(error).at(source, self.line, f"lattice {self.key[:60]}: {error}") from None
+        return self.key, unscaled_if_posteriors(lattice) if acoustic_scale is None else lattice

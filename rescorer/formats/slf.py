@@ -7,7 +7,7 @@ has weight 1. If the file has that model's scores, they are also the feature `ol
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +26,7 @@ _POCKETSPHINX_LM_SCALE = 9.5  # its `bestpathlw`, which it does not write into t
 
 Number = TypeVar("Number", int, float)
 
+_SCALES = ("lmscale", "acscale")
 _LINK_FIELDS = "WSEalr"
 _FIELD = re.compile(r'\s*([^\s=]+)=("(?:[^"\\]|\\.)*"(?!\S)|(?:[^\s\\]|\\.?)*)')
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
@@ -41,6 +42,12 @@ _SHORT_NAMES = {
 def spoken_word(symbol: str) -> str:
     """The word that a recogniser's symbol stands for: "" for silence, noise and sentence marks."""
     return "" if _NO_WORD.fullmatch(symbol) else re.sub(r"(?<=.)\(\d+\)$", "", symbol)
+
+
+def unscaled_if_posteriors(lattice: Lattice) -> Lattice:
+    """Take USUAL_ACOUSTIC_SCALE off again where it does not belong: an end-to-end model's scores need none."""
+    unscaled = replace(lattice, features=lattice.features / USUAL_ACOUSTIC_SCALE)
+    return unscaled if unscaled.has_posteriors() else lattice
 
 
 def name_by_file(source: str) -> str:
@@ -117,9 +124,11 @@ class _Draft:
         scores = np.array([self._column(name, _score) for name in "alr"]).T
         name = self.header.get("U") or name_by_file(self.source)
         try:
-            return name, self._lattice(starts, ends, self._natural_logs(scores), acoustic_scale)
+            lattice = self._lattice(starts, ends, self._natural_logs(scores), acoustic_scale)
         except InputError as error:
             raise type(error).at(self.source, None, f"{error} (utterance {name})") from None
+        is_scaled = acoustic_scale is not None or self.pocketsphinx or not self.header.keys().isdisjoint(_SCALES)
+        return name, lattice if is_scaled else unscaled_if_posteriors(lattice)
 
     def _column(self, name: str, convert: Callable[[str | None, str], Number]) -> list[Number]:
         """One field of every link. Values repeat, so each is converted once."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rescorer.lm.ngram import NgramModel
 
 MAX_ARCS = 5_000_000
+_POSTERIOR_COST = 2.0  # nats a word; an end-to-end model charges under 1, and a model of the audio itself 50 or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,22 @@ class Lattice:
     @property
     def node_count(self) -> int:
         return int(self.ends[-1]) + 1 if len(self.ends) else 1
+
+    def has_posteriors(self) -> bool:
+        """Whether `first_pass` is the log probability of the text, as from an end-to-end model, and not of the audio.
+
+        Then the best path costs next to nothing. A lattice with the scores of a language model is taken not to be so.
+        """
+        if self.feature_names != ("first_pass",) or not self.features.any():
+            return False
+        best = [(0.0, 1), *[(-np.inf, 1)] * (self.node_count - 1)]  # by node: the score, and the words plus one
+        arcs = zip(self.starts.tolist(), self.ends.tolist(), self.features[:, 0].tolist(), self.words, strict=True)
+        for start, end, score, phrase in arcs:
+            before, words = best[start]
+            if before + score > best[end][0]:
+                best[end] = before + score, words + len(phrase.split())
+        score, words = best[-1]
+        return -_POSTERIOR_COST * words <= score <= 0
 
     def search(
         self,

@@ -1,4 +1,4 @@
-"""From a lattice to a list of its best texts, and the weights that suit a recogniser whose own model is known."""
+"""From a lattice to a list of its best texts, and the weights that suit the recogniser that made it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -49,3 +49,8 @@ def in_place_of_old_model(defaults: Passes, share: float, own_features: Sequence
         return dict.fromkeys(own_features, 1.0) | {"first_pass": 1.0, "old_lm": -share} | scaled
 
     return Passes(rescaled(defaults.fast), rescaled(defaults.evenly_shared().final))
+
+
+def beside_end_to_end_model(for_lists: Passes) -> Passes:
+    """The weights of lists, less their charge for each word: a lattice offers many more ways to drop one."""
+    return Passes({**for_lists.fast, "words": 0.0}, {**for_lists.final, "words": 0.0})

@@ -14,7 +14,7 @@ from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
-from rescorer.rescoring.lattices import best_paths, in_place_of_old_model
+from rescorer.rescoring.lattices import beside_end_to_end_model, best_paths, in_place_of_old_model
 from rescorer.rescoring.passes import Passes, check_names, default_passes, other_settings
 from rescorer.rescoring.ranker import Ranker, RankingOptions
 from rescorer.rescoring.ranking import Utterance
@@ -134,20 +134,21 @@ class Rescorer(RankingOptions):
         if not isinstance(item, Lattice):
             listed = supplied_list([] if item is None else item)
             return Utterance(listed, self._passes(weights, "old_lm" in listed.features))
-        passes = self._passes(weights, "old_lm" in item.feature_names, item.feature_names)
+        passes = self._passes(weights, "old_lm" in item.feature_names, item)
         settings = [passes.fast, *other_settings(passes.fast)] if tuning else [passes.fast]
         listed = best_paths(item, ranker, settings, "", max(LATTICE_PATHS, self.nbest or 0))
         return Utterance(listed._replace(shown=PATHS_SHOWN), passes)
 
-    def _passes(
-        self, weights: Weights | None, has_old_scores: bool, arc_features: tuple[str, ...] | None = None
-    ) -> Passes:
+    def _passes(self, weights: Weights | None, has_old_scores: bool, lattice: Lattice | None = None) -> Passes:
         if weights is not None:
             return Passes.of(weights)
         knows_old = has_old_scores or self.old_lm is not None
-        if not knows_old and arc_features is None:
+        if not knows_old and lattice is None:
             return self._list_passes
-        return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share * knows_old, arc_features or ())
+        if not knows_old and lattice and lattice.has_posteriors():
+            return beside_end_to_end_model(self._list_passes)
+        own_features = lattice.feature_names if lattice else ()
+        return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share * knows_old, own_features)
 
     def _completed(self, utterances: Sequence[Utterance], ranker: Ranker) -> list[Utterance]:
         """With the new texts of `expand`, and the scores of `old_lm`."""

@@ -116,6 +116,21 @@ def test_replacing_a_model_by_itself_changes_no_score(read, pets):
     assert Rescorer(fast=True, lm=pets, old_lm=pets, old_lm_share=0).rescore(lattice)[0].score == pytest.approx(-12)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "N=3 L=3\nJ=0 S=0 E=1 W=the a={0}\nJ=1 S=1 E=2 W=cot a={0}\nJ=2 S=1 E=2 W=!NULL a={1}\n",
+        "utt\n0 1 1 0,{2},\n1 2 3 0,{2},\n1 2 0 0,{3},\n2\n",
+    ],
+)
+def test_an_end_to_end_models_lattice_is_not_scaled_down_and_keeps_its_words(read, text):
+    [posteriors] = read(text.format(-0.1, -6, 0.1, 6))
+    assert first_pass(posteriors) == {"the cot": -0.2, "the": -6.1}
+    assert Rescorer(fast=True).rescore(posteriors)[0].text == "the cot"
+    [likelihoods] = read(text.format(-100, -106, 100, 106))
+    assert first_pass(likelihoods) == {"the cot": -20, "the": -20.6}
+
+
 def test_tuning_on_lattices(read, pets):
     weights = Rescorer(fast=True, lm=pets, old_lm_share=1).tune(read(ON_LINKS * 10), ["the cat"] * 10)
     assert weights.task == "lattice" and weights.report["held_out"]["first_pass"] == 0.5
