@@ -1,5 +1,7 @@
 # The public names. Each is imported on first use, so that importing the package costs no NumPy or numba.
 
+from .combining.doubts import Doubt as Doubt
+from .correction.combination import Combination as Combination
 from .correction.corrector import Corrector as Corrector
 from .correction.corrector import correct as correct
 from .correction.results import Correction as Correction
@@ -12,6 +14,7 @@ from .errors import RescorerWarning as RescorerWarning
 from .evaluation.rates import cer as cer
 from .evaluation.rates import wer as wer
 from .evaluation.scoring import evaluate as evaluate
+from .formats.combining import combine_files as combine_files
 from .formats.correcting import correct_file as correct_file
 from .formats.correcting import correct_transcript as correct_transcript
 from .formats.correcting import find_edits as find_edits

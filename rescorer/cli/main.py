@@ -21,6 +21,7 @@ from rescorer.errors import RescorerError, RescorerWarning, printable
 # Each name is a module of this package that holds a click command called `command`, imported only when it runs.
 COMMANDS = {
     "correct": "Correct text, transcripts, subtitles or a column of a table.",
+    "combine": "Make one better transcript from several of one recording.",
     "apply": "Make the edits of a reviewed list.",
     "rescore": "Rank N-best lists, lattices or templates.",
     "decode": "Decode CTC output with language models.",

@@ -19,6 +19,7 @@ from rescorer.threads import thread_count
 from rescorer.weights import Weights, weights_for
 
 if TYPE_CHECKING:
+    from rescorer.correction.combination import Combination
     from rescorer.glossary.glossary import Glossary, GlossaryOption
     from rescorer.lattice.graph import Lattice
     from rescorer.lm.neural import NeuralOption
@@ -118,6 +119,16 @@ class Corrector:
         chunks = chunks_of([pieces] if isinstance(pieces, str) else pieces)
         windows = (Piece(chunk.text, NO_HINTS, chunk.is_prose) for chunk in chunks)
         return (result for _, result in correct_pieces(self.pipeline(), windows))
+
+    def combine(self, transcripts: Iterable[str]) -> "Combination":
+        """Improve the first of several transcripts of one recording from the others. It keeps its layout and style."""
+        from rescorer.correction.combination import combine
+
+        texts = [] if isinstance(transcripts, str | bytes) else list(transcripts)
+        if len(texts) < 2 or not all(isinstance(text, str) for text in texts):
+            raise InputError("combine takes a list of two or more transcripts as strings; for files, use combine_files")
+        names = [f"transcript {number}" for number in range(1, len(texts) + 1)]
+        return combine(self.pipeline(), texts, names, NO_HINTS)
 
     def lattice(self, text: str) -> "Lattice":
         """The words of `text` and the candidates that competed for them; see `correction.lattices`."""

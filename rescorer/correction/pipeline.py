@@ -120,7 +120,7 @@ class Pipeline:
             terms, standing = propose_terms(batch, self.glossary.index, self.neural, self.threads)
             parts.append(terms)
             # The judges of spelling know nothing of the user's terms, so they get no say where one stands or is made.
-            made = self._weighed(batch, terms).chosen() if not self.glossary_only else {}
+            made = self.weighed(batch.texts, batch.hints, terms).chosen() if not self.glossary_only else {}
             batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
         if not self.glossary_only:
             first = first_pass(language_of(self.lm), batch, self.effort or (FAST if self.neural is None else THOROUGH))
@@ -131,16 +131,16 @@ class Pipeline:
                 *propose_alternatives(batch, self.lm),
             ]
             parts += [spelled, Proposals.of(by_rule)]
-        return self._weighed(batch, Proposals.joined(parts))
+        return self.weighed(batch.texts, batch.hints, Proposals.joined(parts))
 
-    def _weighed(self, batch: Batch, proposals: Proposals) -> Judged:
+    def weighed(self, texts: Sequence[str], hints: Sequence[Hints], proposals: Proposals) -> Judged:
         if not len(proposals.rows):
-            return Judged(batch.texts, batch.hints, proposals, _NO_VERDICTS, self.guards)
-        proposals = with_evidence(proposals, batch.hints)
+            return Judged(texts, hints, proposals, _NO_VERDICTS, self.guards)
+        proposals = with_evidence(proposals, hints)
         odds = Verdicts.of(proposals.rows["log_odds"], proposals.rows["still_wrong"]).confidence_odds
         proposals = proposals.take((odds > self.least_odds).nonzero()[0])
         verdicts = self.rule.verdicts(proposals.rows) if len(proposals.rows) else _NO_VERDICTS
-        return Judged(batch.texts, batch.hints, proposals, verdicts, self.guards)
+        return Judged(texts, hints, proposals, verdicts, self.guards)
 
 
 _NO_VERDICTS = Verdicts(np.zeros(0), np.zeros(0))

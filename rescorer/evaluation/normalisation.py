@@ -18,6 +18,8 @@ _NEEDS_CARE = re.compile(r"[^a-z ',.?!\n-]|\.[a-z]")
 _DOTTED = re.compile(r"(?<![\w.'])(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}(?:\.(?='s\b)|(?!\w))")  # f.b.i, ph.d
 _GROUPED = re.compile(r"(?<![\d.])(?<!\d,)\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!,?\d)")  # 1,200 and India's 1,20,000
 _BARE_POINT = re.compile(r"(?<![\w.%)\]])\.(?=\d)")
+_OH = re.compile(r"\boh\b", re.IGNORECASE)
+_LONGEST_NUMERAL = 12
 _MINUS_SIGNS = str.maketrans("−–", "--")
 _SYMBOLS = "$+=&@‰°§±×÷≤≥≠≈√∞"
 _SYMBOLS_BY_PLACE = (
@@ -59,7 +61,34 @@ def whisper_words(text: str) -> list[str]:
 
 def spoken_words(text: str) -> list[str]:
     """Whisper's words without any filler, and with one spelling of "okay" and the like."""
-    return " ".join(SAID_ALIKE.get(word, word) for word in whisper_words(text) if word not in FILLERS).split()
+    words = whisper_words(_OH.sub(_unless_in_number, text))  # Whisper takes every "oh" for a zero
+    return " ".join(SAID_ALIKE.get(word, word) for word in words if word not in FILLERS and word != ".").split()
+
+
+def _unless_in_number(oh: re.Match[str]) -> str:
+    before = normalised_words(oh.string[max(oh.start() - _LONGEST_NUMERAL, 0) : oh.start()])
+    return oh[0] if before and before[-1] in (*number_normaliser().numerals, "point") else ""
+
+
+class NumberNormaliser:
+    """The part of Whisper's normaliser that writes English numbers in digits."""
+
+    def __init__(self) -> None:
+        from whisper_normalizer.english import EnglishNumberNormalizer
+
+        self._whisper = own = EnglishNumberNormalizer()
+        self.multipliers = frozenset(own.multipliers)
+        plain, suffixed = (own.ones, own.tens, own.multipliers), (own.ones_suffixed, own.tens_suffixed)
+        self.numerals = frozenset(["zero"]).union(*plain, *suffixed, own.multipliers_suffixed)
+
+    def in_digits(self, words: str) -> str:
+        try:
+            return str(self._whisper(words))
+        except (AssertionError, ValueError):
+            return words
+
+
+number_normaliser = cache(NumberNormaliser)
 
 
 @lru_cache(maxsize=64)  # two normalisations ask for each text of a row, and a system often equals the reference

@@ -12,6 +12,7 @@ from rescorer.errors import InputError, RescorerWarning
 from rescorer.evaluation.utterance import Utterance, joined
 from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats import kinds, nist
+from rescorer.formats.blocks import Block
 from rescorer.formats.records import Record, parse_records
 from rescorer.formats.source import Source, suffix_of
 from rescorer.tables import parse_table
@@ -82,8 +83,7 @@ def read_utterances(
         whole_ones = nist.whole_recordings(timed)
         return UtteranceFile(name, layout.upper(), whole_ones, has_ids=True, layout=layout, recordings=timed)
     if (row := kinds.FORMATS.get(layout)) and row.family == "timed" and row.read:
-        whole = Utterance("1", " ".join(block.text or "" for block in row.read(Source(name, lines))))
-        return UtteranceFile(name, "a timed transcript, as one utterance", iter([(1, whole)]), layout="transcript")
+        return _from_blocks(name, row.read(Source(name, lines)))
     if layout == "jsonl":
         return _from_records(name, parse_records(lines, name), fields, is_reference)
     if layout in ("csv", "tsv"):
@@ -113,6 +113,21 @@ def _text_layout(path: PathArg, lines: Sequence[str]) -> str:
     if PurePath(path).name in ("text", "text.gz") and len(set(first)) == len(first):
         return "kaldi"
     return "kaldi" if ids == set(first) and len(ids) > len(first) / 2 else "text"
+
+
+def _from_blocks(name: str, blocks: Iterable[Block]) -> UtteranceFile:
+    """Each recording of a transcript is one utterance."""
+    texts: dict[str | None, list[str]] = {}
+    for block in blocks:
+        if block.problem:
+            raise block.problem
+        if block.text is not None:
+            texts.setdefault(block.recording, []).append(block.text)
+    if len(texts) < 2:
+        whole = Utterance("1", " ".join(chain.from_iterable(texts.values())))
+        return UtteranceFile(name, "a timed transcript, as one utterance", iter([(1, whole)]), layout="transcript")
+    entries = ((None, Utterance(str(key), " ".join(parts), recording=key)) for key, parts in texts.items())
+    return UtteranceFile(name, "timed transcripts", entries, has_ids=True, ids_are_paths=True)
 
 
 def _table_records(lines: Iterable[str], name: str, fields: Sequence[str]) -> Iterator[Record]:

@@ -14,7 +14,8 @@ _PLACE = attrgetter("start", "end")
 class Edit:
     """`text[start:end]` is `original`. `confidence` is the probability that `replacement` is what was meant.
 
-    `kind` is "spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency" or "glossary".
+    `kind` is "spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency", "glossary" or
+    "combined".
     """
 
     start: int

@@ -28,6 +28,7 @@ def test_named_normalisations():
     pair = "Um, it's twenty per cent grey, OK?", "it is 20% gray okay"
     assert rescorer.wer(*pair, normalize="whisper") == 1 / 5
     assert rescorer.wer(*pair, normalize="spoken") == 0
+    assert rescorer.wer("Oh... in nineteen oh five", "in 1905", normalize="spoken") == 0
     assert rescorer.wer("-1.5%", "1 5", normalize="bare") == 0
     with pytest.raises(InputError, match="one of default, whisper"):
         rescorer.wer(*pair, normalize="wisper")

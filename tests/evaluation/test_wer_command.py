@@ -129,6 +129,13 @@ def test_a_ranking_that_depends_on_the_normalisation_is_reported(wer, capsys):
     assert counts(wer(files, "--normalizer", "spoken"), 1) == (0, 3)
 
 
+def test_rolling_captions_count_each_line_once(wer):
+    lines = [" \nwe<00:00:01.200><c> met</c>", "we met\n ", "we met\nat<00:00:03.200><c> noon</c>", "at noon\n "]
+    times = ["01.000", "02.000", "02.010", "04.000", "04.010"]
+    cues = [f"00:00:{times[n]} --> 00:00:{times[n + 1]} align:start\n{text}\n" for n, text in enumerate(lines)]
+    assert counts(wer({"r.txt": "we met at noon", "h.vtt": "\n".join(["WEBVTT\n", *cues])})) == (0, 4)
+
+
 def test_ctm_recordings_are_kept_apart(wer):
     words = {"r.ctm": "a 1 0 1 x\na 1 1 1 y\nb 1 0 1 z\n", "h.ctm": "B A 1 1 z\nb A 0 1 y\na A 0 1 x\n".lower()}
     assert counts(wer(words)) == (2, 3)

@@ -1,0 +1,139 @@
+"""Combining transcripts beside NIST's rover: errors, speed on pieces of 150 words, and time against length.
+
+PYTHONPATH=. python benchmarks/combining.py --data DIR [--neural] [--only accuracy|speed]
+"""
+
+import resource
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from timing import argument_parser, print_table, time_call
+
+import rescorer
+from recipes.combining_examples import CALLS, MEASURED_GROUPS
+from recipes.datasets import Record, read_set
+from rescorer.combining.network import network_of
+from rescorer.combining.spoken import CONTINUES, spoken
+from rescorer.evaluation.normalisation import spoken_words
+
+PIECE_WORDS = 150
+WORDS_IN_AN_HOUR = 10_000
+# Read speech, and recognisers, that the judges never met.
+READ_SPEECH = [
+    ("espnet100h-test-other-3spk", "rnnt-test-other-3spk"),
+    ("espnet100h-test-other-3spk", "rnnt-test-other-3spk", "wav2vec2-librispeech-test-other-3spk"),
+]
+
+words_of = cache(spoken_words)
+
+
+def pieces_of(texts: Sequence[str]) -> list[list[str]]:
+    """The transcripts, cut about every PIECE_WORDS words at a word that all have."""
+    said = list(map(spoken, texts))
+    network, _ = network_of(said)
+    agreed = np.flatnonzero((network.columns == network.columns[:, :1]).all(1))
+    agreed = agreed[~(network.marks[network.places[agreed]] & CONTINUES).any(1)]
+    _, firsts = np.unique(network.places[agreed, 0] // PIECE_WORDS, return_index=True)
+    cuts = (network.places[agreed[firsts[1:]]] - network.places[0]).tolist()
+    offsets = [[0] * len(said), *([one.starts[word] for one, word in zip(said, cut, strict=True)] for cut in cuts)]
+    ends = [*offsets[1:], list(map(len, texts))]
+    return [list(map(lambda text, a, b: text[a:b], texts, *span)) for span in zip(offsets, ends, strict=True)]
+
+
+def rover(pieces: Sequence[Sequence[str]]) -> tuple[list[str], float]:
+    """The words that rover votes for, given normalised words, and the CPU seconds of its one run over all pieces."""
+    with TemporaryDirectory() as work:
+        command = ["sctk", "rover", "-o", f"{work}/out", "-m", "meth1", "-a", "1.0", "-c", "0.0", "-f", "0"]
+        for system in range(len(pieces[0])):
+            lines = (
+                f"piece{number:05} A {place * 10 / len(words):.3f} {10 / len(words):.3f} {word} 1.0\n"
+                for number, piece in enumerate(pieces)
+                for words in [words_of(piece[system]) or ["uh"]]
+                for place, word in enumerate(words)
+            )
+            Path(work, str(system)).write_text("".join(lines))
+            command += ["-h", f"{work}/{system}", "ctm"]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run(command, check=True, capture_output=True)
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        voted = [line.split()[4] for line in Path(work, "out").read_text().splitlines()]
+    return [word for word in voted if word != "uh"], seconds
+
+
+def read_speech(data: Path, group: Sequence[str]) -> list[Record]:
+    """Each chapter as one recording."""
+    chapters: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))
+    for system in group:
+        for row in sorted(read_set(data, f"onebest/{system}"), key=lambda row: row["id"]):
+            chapter = chapters[row["id"].rpartition("-")[0]]
+            chapter[system] += row["text"] + "\n"
+            chapter["reference"] += (row["reference"] + "\n") * (system == group[0])
+    return [{"reference": texts["reference"], "systems": texts, "held_out": True} for texts in chapters.values()]
+
+
+def accuracy_rows(data: Path, correctors: Sequence[rescorer.Corrector]) -> Iterator[list[object]]:
+    cases = [(read_set(data, name), group) for name, groups in MEASURED_GROUPS.items() for group in groups]
+    for recordings, group in [*cases, *((read_speech(data, group), group) for group in READ_SPEECH)]:
+        errors = defaultdict(list)
+        for recording in recordings:
+            texts, said = [recording["systems"][name] for name in group], words_of(recording["reference"])
+            count = partial(Levenshtein.distance, said, score_hint=64)
+            errors["single"].append([count(words_of(text)) for text in texts])
+            errors["rover"].append(count(rover(pieces_of(texts))[0]))
+            orders = [texts[first:] + texts[:first] for first in range(len(texts))]
+            errors["orders"].append([count(spoken_words(correctors[0].combine(order).text)) for order in orders])
+            errors["other"].append([count(spoken_words(other.combine(texts).text)) for other in correctors[1:]])
+        held_out = np.array([recording["held_out"] for recording in recordings])
+        for part, kept in (("all", held_out | True), ("unseen", held_out))[held_out.all() :]:
+            totals = {name: np.array(counts)[kept].sum(0) for name, counts in errors.items()}
+            words = sum(len(words_of(recordings[number]["reference"])) for number in np.flatnonzero(kept))
+            best, orders = totals["single"].min(), totals["orders"]
+            ratios = (f"{count / best:.3f}" for count in (totals["rover"], orders[0], orders.max(), *totals["other"]))
+            yield [", ".join(group), f"{part} {kept.sum()}", f"{best / words:.2%}", *ratios]
+
+
+def speed_rows(data: Path, fast: rescorer.Corrector) -> Iterator[list[object]]:
+    for name, groups in MEASURED_GROUPS.items():
+        for group in (groups[0], groups[-1]):
+            recordings = [recording["systems"] for recording in read_set(data, name)[:6]]
+            pieces = [piece for heard in recordings for piece in pieces_of([heard[system] for system in group])]
+            words = sum(len(piece[0].split()) for piece in pieces)
+            ours, theirs = time_call(partial(_combine_each, fast, pieces), 3).cpu, rover(pieces)[1]
+            yield [", ".join(group), words / ours, words / theirs, theirs / ours]
+
+
+def _combine_each(corrector: rescorer.Corrector, pieces: Sequence[Sequence[str]]) -> None:
+    for piece in pieces:
+        corrector.combine(piece)
+
+
+def length_rows(data: Path, fast: rescorer.Corrector) -> Iterator[list[object]]:
+    calls = read_set(data, CALLS)
+    for count in (1, 3, len(calls)):
+        texts = ["\n".join(call["systems"][name] for call in calls[:count]) for name in MEASURED_GROUPS[CALLS][2]]
+        words, seconds = len(texts[0].split()), time_call(partial(fast.combine, texts), 2).cpu
+        yield [words / WORDS_IN_AN_HOUR, seconds, words / seconds]
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--neural", action="store_true", help="also measure the default mode, which takes an hour")
+    parser.add_argument("--only", choices=("accuracy", "speed"))
+    arguments, fast = parser.parse_args(), rescorer.Corrector(fast=True)
+    if arguments.only != "speed":
+        columns = ["systems", "recordings", "best WER", "rover", "`--fast`", "its worst order"]
+        correctors = [fast, rescorer.Corrector()] if arguments.neural else [fast]
+        print_table([*columns, *["default"] * arguments.neural], accuracy_rows(arguments.data, correctors))
+    if arguments.only != "accuracy":
+        print_table(["systems", "words/s", "rover's", "times rover"], speed_rows(arguments.data, fast))
+        print_table(["hours", "CPU seconds", "words/s"], length_rows(arguments.data, fast))
+
+
+if __name__ == "__main__":
+    main()

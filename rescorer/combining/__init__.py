@@ -1,0 +1,1 @@
+"""Several transcripts of one recording as a producer of edits to the first."""

@@ -1,0 +1,70 @@
+"""The readings that beat the first transcript's, as proposals."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from rescorer.combining.comparison import Comparison
+from rescorer.combining.spoken import written_forms
+from rescorer.combining.wording import Borrowed, Change, Draft, Style, Writer
+from rescorer.judging.choice import log_odds_of
+from rescorer.judging.proposals import COMBINED, VOUCHED, Proposal, Proposals
+from rescorer.kernels import Array
+from rescorer.lexicon.lexicon import Lexicon
+
+_LEAST_CHANCE = 1e-6
+_PLAUSIBLE = 0.05
+
+
+class Proposer:
+    def __init__(self, comparison: Comparison, lexicon: Lexicon) -> None:
+        self._comparison, self._first = comparison, comparison.first
+        transcripts = comparison.transcripts
+        styles = [Style(transcript.text) for transcript in transcripts]
+        self._writer = Writer(transcripts[self._first], dict(zip(map(id, transcripts), styles, strict=True)), lexicon)
+        self._most_alike = sorted(range(len(styles)), key=lambda one: -styles[self._first].likeness(styles[one]))
+        self._own, self._best = comparison.network.reading_of[:, self._first], comparison.best_readings()
+
+    def best(self) -> Proposals:
+        """Changes that touch are one proposal, since they were judged to go together."""
+        runs: list[Change] = []
+        for change in self._changes(self._best[self._best != self._own]):
+            if runs and runs[-1].stop == change.begin:
+                run = runs.pop()
+                run.new.extend(change.new)
+                odds, confidence = min(run.log_odds, change.log_odds), min(run.confidence, change.confidence)
+                change = Change(run.begin, change.stop, run.new, odds, confidence)
+            runs.append(change)
+        return self._proposals(self._writer.drafts(runs))
+
+    def others(self) -> Proposals:
+        """The plausible readings that are neither the best nor the first transcript's, each on its own."""
+        is_rival = self._comparison.chances > _PLAUSIBLE
+        is_rival[self._best] = is_rival[self._own] = False
+        changes = self._changes(np.flatnonzero(is_rival))
+        return self._proposals([draft for change in changes for draft in self._writer.drafts([change])])
+
+    def _changes(self, readings: Array) -> Iterator[Change]:
+        comparison, network = self._comparison, self._comparison.network
+        slots = network.readings["slot"][readings]
+        chances = np.clip(comparison.chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        begins, stops = (comparison.places(network.slots[field][slots]) for field in ("begin", "stop"))
+        holders = (network.reading_of[slots] == readings[:, None]).tolist()
+        odds = zip(chances[readings].tolist(), chances[self._own[slots]].tolist(), strict=True)
+        for begin, stop, holds, (chance, own_chance) in zip(begins, stops, holders, odds, strict=True):
+            system = next(filter(holds.__getitem__, self._most_alike))
+            source = comparison.transcripts[system]
+            new = [Borrowed(source, *form) for form in written_forms(source, begin[system], stop[system])]
+            yield Change(begin[self._first], stop[self._first], new, math.log(chance / own_chance), chance)
+
+    def _proposals(self, drafts: list[Draft]) -> Proposals:
+        text = self._comparison.transcripts[self._first].text
+        proposals = Proposals.of(
+            Proposal(0, draft.start, draft.end, draft.replacement(text), COMBINED, draft.log_odds, VOUCHED)
+            for draft in drafts
+        )
+        if drafts:  # what is left of the odds belongs to third readings
+            third = [math.expm1(draft.log_odds - log_odds_of(draft.confidence)) for draft in drafts]
+            proposals.rows["still_wrong"] = np.log(np.maximum(third, _LEAST_CHANCE))
+        return proposals

@@ -1,0 +1,202 @@
+"""A transcript as the words that were said, so that ways of writing them make no difference."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from rescorer.evaluation.normalisation import FILLERS, SAID_ALIKE, number_normaliser, written_words
+
+# What a spoken word was like as it was written.
+CONTINUES = 1  # it shares its written form with the word before, as the "is" of "it's" does
+CAPITAL = 2
+NUMBER = 4
+# What stands before it.
+COMMA = 8
+FULL_STOP = 16
+HESITATION = 32  # a filler, a dash or an ellipsis
+
+# Noises and tags in brackets, a speaker's name, and time stamps.
+_NOT_SAID = (
+    r"\[[^\[\]\n]{0,60}\]|</?[A-Za-z][^<>\n]{0,200}>|\{[^{}\n]{0,60}\}|\((?:[^\W\d]{1,20} ){0,2}[^\W\d]{1,20}\)"
+    r"|(?m:^[A-Z][\w.'-]{0,30}(?: [A-Z\d][\w.'-]{0,30}){0,2}:(?!\S))"
+    r"|[\[(]?\d\d?:\d\d:\d\d(?:[.,]\d+)?[\])]?|%HESITATION"
+)
+_LETTERS = r"\w[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]*"  # with combining marks
+_WRITTEN = rf"(?:[$€£]|(?<!\S)[-−.](?=\d))?{_LETTERS}(?:(?:[-'’./@&]|\.?['’]|(?<=\d)[,:](?=\d)){_LETTERS})*[%+#]*|[&%]"
+_PIECE = re.compile(f"({_NOT_SAID}|{_WRITTEN})")
+_IS_NOT_SAID = re.compile(_NOT_SAID)
+_SENTENCE_END = re.compile(r"(?<!\.)[.?!](?!\.)")
+_PAUSE = re.compile(r"\.\.|[…—–-]")
+_DIGITS_OR_LETTERS = re.compile(r"\d[\d.]*(?:(?:st|nd|rd|th|s)\b)?|[^\d:/,]+")
+
+_UNSAID = FILLERS - {"oh"}  # which is a word in "oh no", and a digit
+_PRONOUNS = "it that he she there what here who where how"
+_SAME_AS = SAID_ALIKE | {
+    **{"won't": "will not", "can't": "can not", "cannot": "can not", "shan't": "shall not", "ain't": "ain't"},
+    **{"let's": "let us", "gonna": "going to", "wanna": "want to", "gotta": "got to", "kinda": "kind of"},
+    **{"sorta": "sort of", "dunno": "do not know", "cause": "because", "cuz": "because", "til": "till"},
+    **{"mr": "mister", "mrs": "missus", "dr": "doctor", "prof": "professor", "vs": "versus", "etc": "et cetera"},
+    **{"etcetera": "et cetera", "&": "and", "%": "percent", "+": "plus", "@": "at", "-": "minus"},
+    **{"mg": "milligrams", "kg": "kilograms", "ml": "milliliters", "km": "kilometers", "cm": "centimeters"},
+    **{f"{pronoun}'s": f"{pronoun} is" for pronoun in _PRONOUNS.split()},
+}
+_ENDINGS = {"n't": "not", "'re": "are", "'ll": "will", "'ve": "have", "'m": "am", "'d": "would"}
+_PERFECT = {"is": "has", "would": "had"}  # what 's and 'd stand for before these words:
+_PARTICIPLES = ("been", "got", "gone")
+_CURRENCIES = "$€£"
+_WITHIN_NUMBERS = frozenset(("and", "a", "point", "oh", "double", "triple", "minus", "per", *_CURRENCIES))
+_AFTER_NUMBERS = frozenset(
+    ("percent", "cent", "cents", "dollar", "dollars", "euro", "euros", "pound", "pounds", "half")
+)
+_LONGEST_NUMBER = 24  # words; a longer run is a list, or a recogniser's loop
+
+
+class Spoken(NamedTuple):
+    """For each word, where its written form starts and ends in `text`. Several words may share one form."""
+
+    text: str
+    words: list[str]
+    starts: list[int]
+    ends: list[int]
+    marks: list[int]
+
+
+def spoken(text: str) -> Spoken:
+    pieces = _PIECE.split(text)
+    offsets = list(accumulate(map(len, pieces)))
+    said = Spoken(text, [], [], [], [])
+    _, words, starts, ends, marks = said
+    before, numbers = FULL_STOP, []
+    for gap, written, start, end in zip(pieces[::2], pieces[1::2], offsets[::2], offsets[1::2], strict=False):
+        if gap != " ":
+            before |= _marks_of_gap(gap)
+        parts = _said_as(written)
+        for word, own in parts:
+            if own & NUMBER:
+                numbers.append(len(words))
+            elif word in _PARTICIPLES and marks and marks[-1] & CONTINUES:
+                words[-1] = _PERFECT.get(words[-1], words[-1])
+            words.append(word)
+            starts.append(start)
+            ends.append(end)
+            marks.append(before | own)
+            before = 0
+        if not parts:
+            before |= HESITATION
+    return _with_numbers_in_digits(said, numbers) if numbers else said
+
+
+def written_forms(said: Spoken, begin: int, stop: int) -> list[tuple[int, int]]:
+    """Where each written form among these words begins and stops."""
+    return list(pairwise([*(word for word in range(begin, stop) if not said.marks[word] & CONTINUES), stop]))
+
+
+@lru_cache(maxsize=1_000)
+def _marks_of_gap(gap: str) -> int:
+    ends_sentence = _SENTENCE_END.search(gap) is not None or "\n\n" in gap.replace("\r", "")
+    return FULL_STOP * ends_sentence | COMMA * ("," in gap) | HESITATION * (_PAUSE.search(gap) is not None)
+
+
+@lru_cache(maxsize=100_000)
+def _said_as(written: str) -> tuple[tuple[str, int], ...]:
+    """The words of one written form, with their marks."""
+    if written.isascii() and written.isalpha():
+        words = list(_in_full(written.lower()))
+    elif _IS_NOT_SAID.fullmatch(written):
+        words = []
+    else:
+        plain = "".join(c for c in unicodedata.normalize("NFD", written) if not "\u0300" <= c <= "\u036f")
+        parts = (part for word in written_words(plain) for part in _DIGITS_OR_LETTERS.findall(word))
+        words = [word for part in parts for word in _in_full(part)]
+    first = CAPITAL * written[0].isupper()
+    return tuple(
+        (word, (CONTINUES if place else first) | NUMBER * _is_number(word)) for place, word in enumerate(words)
+    )
+
+
+def _in_full(word: str) -> Iterator[str]:
+    if word in _SAME_AS:
+        yield from _SAME_AS[word].split()
+    elif "'" in word and (ending := next(filter(word.endswith, _ENDINGS), None)) and word != ending:
+        yield from (word.removesuffix(ending), _ENDINGS[ending])
+    elif word not in _UNSAID:
+        yield _american_spellings()(word, word)
+
+
+@cache
+def _american_spellings() -> Callable[[str, str], str]:
+    from whisper_normalizer.english import EnglishSpellingNormalizer
+
+    pairs: dict[str, str] = EnglishSpellingNormalizer().mapping
+    return {british: american for british, american in pairs.items() if american.isalpha()}.get
+
+
+def _is_number(word: str) -> bool:
+    return word[0].isdecimal() or word in number_normaliser().numerals
+
+
+def _with_numbers_in_digits(said: Spoken, numbers: Sequence[int]) -> Spoken:
+    """A number of several words becomes one, so that "twenty per cent" and "20%" are the same."""
+    words, starts, ends, marks = list[str](), list[int](), list[int](), list[int]()
+
+    def copy(begin: int, stop: int) -> None:
+        words.extend(said.words[begin:stop])
+        starts.extend(said.starts[begin:stop])
+        ends.extend(said.ends[begin:stop])
+        marks.extend(said.marks[begin:stop])
+
+    done = 0
+    for first, stop in _number_runs(said, numbers):
+        copy(done, first)
+        mark, done = said.marks[first], stop
+        for word in _in_digits(" ".join(said.words[first:stop])):
+            words.append(word)
+            starts.append(said.starts[first])
+            ends.append(said.ends[stop - 1])
+            marks.append(mark | NUMBER * any(map(str.isdecimal, word)))
+            mark = CONTINUES
+    copy(done, len(said.words))
+    return Spoken(said.text, words, starts, ends, marks)
+
+
+def _number_runs(said: Spoken, numbers: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Runs of words that may be one number, taking in the whole of each written form."""
+    words, marks, stop = said.words, said.marks, 0
+    for number in numbers:
+        if number < stop:
+            continue
+        first = number - (number > stop and words[number - 1] == "minus")
+        while marks[first] & CONTINUES:
+            first -= 1
+        stop = number + 1
+        for place in range(stop, len(words)):
+            is_part = marks[place] & NUMBER or words[place] in _AFTER_NUMBERS
+            if marks[place] & CONTINUES:
+                stop += place == stop
+            elif place - first >= _LONGEST_NUMBER or marks[place] & (FULL_STOP | COMMA):
+                break
+            elif is_part and _belongs(words[place - 1], words[place], words[stop - 1], place - stop):
+                stop = place + 1
+            elif is_part or words[place] not in _WITHIN_NUMBERS:
+                break
+        yield first, stop
+
+
+def _belongs(previous: str, word: str, last_part: str, links: int) -> bool:
+    """Whether a word goes on with a number that ended `links` words before, on `last_part`."""
+    if last_part[0].isdecimal() or word[0].isdecimal():  # digits are a whole number already
+        return word in _AFTER_NUMBERS or word in number_normaliser().multipliers or previous == "point"
+    if previous == "and":
+        return links == 1 and last_part in number_normaliser().multipliers
+    if word == "half" or previous == "a":
+        return word == "half" and previous == "a"
+    return previous not in ("minus", *_CURRENCIES) and (previous != "per" or word == "cent")
+
+
+@lru_cache(maxsize=10_000)
+def _in_digits(run: str) -> list[str]:
+    written = number_normaliser().in_digits(re.sub(f"([{_CURRENCIES}]) ", r"\1", run))
+    return written.split() or [run]

@@ -1,0 +1,69 @@
+"""Other transcripts of a recording as the producer of edits to the first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from rescorer.combining.comparison import compare
+from rescorer.combining.doubts import Doubt, doubts_of
+from rescorer.combining.propose import Proposer
+from rescorer.correction.pipeline import Pipeline
+from rescorer.correction.results import Correction
+from rescorer.correction.streaming import correct_texts
+from rescorer.errors import InputError
+from rescorer.lexicon.lexicon import Lexicon
+from rescorer.lexicon.tables import VALID
+from rescorer.markup.guessing import guess_markup
+from rescorer.text.edits import Edit, patched
+from rescorer.text.hints import Hints
+
+if TYPE_CHECKING:
+    from rescorer.glossary.glossary import Glossary
+
+
+@dataclass(slots=True)
+class Combination(Correction):
+    """A `Correction` of the first transcript."""
+
+    _doubts: Callable[[], list[Doubt]] | Sequence[Doubt] = field(default=(), repr=False, compare=False)
+
+    def __reduce__(self) -> Any:
+        return Combination, (self.original, self.text, self.edits, self.rejected, self.doubts)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """Where the transcripts disagree and the choice was close, the most doubtful first."""
+        return list(self._doubts() if callable(self._doubts) else self._doubts)
+
+
+def combine(pipeline: Pipeline, texts: Sequence[str], names: Sequence[str], hints: Hints) -> Combination:
+    """`hints` are the first text's. No spelling is corrected: beside a second hearing, guesses gain nothing."""
+    if pipeline.glossary_only:
+        raise InputError("combine takes words from the other transcripts, so it does not go with glossary_only")
+    first, lexicon = texts[0], pipeline.guards.lexicon
+    terms = _term_words(pipeline.glossary, lexicon) if pipeline.glossary else ()
+    comparison = compare(texts, names, pipeline.lm, terms)
+    mended: list[Edit] = []
+    if pipeline.glossary:
+        mended = next(correct_texts(replace(pipeline, glossary_only=True), [(first, hints)])).edits
+    code = (hints.markup or guess_markup(first)).code
+    hints = replace(hints, protected=[*hints.protected, *code, *((edit.start, edit.end) for edit in mended)])
+    proposer = Proposer(comparison, lexicon)
+    judged = pipeline.weighed([first], [hints], proposer.best())
+    edits = sorted([*judged.chosen().get(0, []), *mended], key=lambda edit: edit.start)
+
+    def rejected() -> list[Edit]:
+        others = pipeline.weighed([first], [hints], proposer.others())
+        return sorted([*judged.rejected(0, edits), *others.rejected(0, edits)], key=lambda edit: edit.start)
+
+    return Combination(first, patched(first, edits), edits[:], rejected, partial(doubts_of, comparison, len(texts)))
+
+
+@lru_cache(maxsize=4)
+def _term_words(glossary: "Glossary", lexicon: Lexicon) -> frozenset[str]:
+    """The words that only a term would bring: those that no dictionary has in lower case."""
+    words = list({word for phrase in glossary.phrases for word in phrase.words})
+    return frozenset(
+        word for word, flags in zip(words, lexicon.flags(words).tolist(), strict=True) if not flags & VALID
+    )
