@@ -116,6 +116,14 @@ def test_rival_readings_become_alternatives():
     assert (hints.alternatives, hints.protected) == ([Alternative(12, 15, "see", 0.4)], [(0, 11)])
 
 
+def test_a_misspelling_is_mended_even_where_only_a_rival_has_it(corrector):
+    def results(word):
+        phrases = [[f"at {word} end", f"and {word} {word}"], ["a start", f"{word} start"]]
+        return {"results": [{"alternatives": [{"transcript": text} for text in ranked]} for ranked in phrases]}
+
+    assert correct_transcript(corrector, results("teh")) == results("the")
+
+
 def test_channels_that_take_turns_in_one_copy_and_follow_each_other_in_another(corrector):
     def call(word):
         turns = spoken(f"We saw {word} first one", word, f"and then {word} second one", "I like that one too")

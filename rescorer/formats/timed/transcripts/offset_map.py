@@ -144,16 +144,23 @@ def _stretches(flags: Iterable[bool]) -> Iterator[range]:
 
 
 class Carrier:
-    """Patches of whole words of the original, to be made in its copies."""
+    """Patches of whole words of the original, to be made in its copies.
 
-    def __init__(self, original: Tokens, patches: Iterable[Patch]) -> None:
-        self._original = original
+    The tokens that are `misspelt` are no words at all, so they are wrong even where only a rival reading has them.
+    """
+
+    def __init__(self, original: Tokens, patches: Iterable[Patch], misspelt: set[int]) -> None:
+        self._original, self._misspelt = original, misspelt
+        self._misspellings = {original.keys[at] for at in misspelt}
         spans = ((original.under(patch.start, patch.end), patch) for patch in patches)
         self._patches = {tokens.start: (tokens, patch) for tokens, patch in spans if tokens}
         self._firsts = sorted(self._patches)
 
     def touches(self, window: range) -> bool:
         return bisect_left(self._firsts, window.start) < bisect_left(self._firsts, window.stop)
+
+    def mends(self, copy: Tokens) -> bool:
+        return not self._misspellings.isdisjoint(copy.keys)
 
     def carry(self, offsets: OffsetMap, *, by_wording: bool = True) -> list[Patch]:
         """The patches in the copy's offsets. Where the copy says something else already, it is left to.
@@ -173,7 +180,7 @@ class Carrier:
                 for wording, firsts in self._general.get(keys[at], {}).items():
                     if at + len(wording) > gap.stop or tuple(keys[at : at + len(wording)]) != wording:
                         continue
-                    missed = (first for first in firsts if first in offsets.window and first not in carried)
+                    missed = (first for first in firsts if self._is_due(first, offsets.window, carried))
                     if (first := next(missed, None)) is not None:
                         tokens, patch = self._patches[first]
                         found.append(self._moved(patch, tokens, offsets, at))
@@ -181,6 +188,9 @@ class Carrier:
                         break
                 at += size
         return _without_overlaps(sorted(found))
+
+    def _is_due(self, first: int, window: range, carried: set[int]) -> bool:
+        return first in self._misspelt or (first in window and first not in carried)
 
     @cached_property
     def _general(self) -> dict[str, dict[tuple[str, ...], list[int]]]:
@@ -190,8 +200,8 @@ class Carrier:
             alike[tuple(keys[first : tokens.stop]), patch.replacement.lower()].append(first)
         general: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(dict)
         for (wording, _), firsts in alike.items():
-            starts = self._original.places[wording[0]]
-            if not any(tuple(keys[at : at + len(wording)]) == wording for at in _others(starts, set(firsts))):
+            others = set(self._original.places[wording[0]]).difference(firsts)
+            if not any(tuple(keys[at : at + len(wording)]) == wording for at in others):
                 general[wording[0]][wording] = firsts
         return general
 
@@ -207,10 +217,6 @@ class Carrier:
         if original.has_marks and not copy.has_marks:
             new = _CLOSING_MARKS.sub("", new)
         return Patch(start, end, new.lower() if offsets.drops_case else new)
-
-
-def _others(places: Iterable[int], known: set[int]) -> Iterator[int]:
-    return (place for place in places if place not in known)
 
 
 def _without_overlaps(patches: list[Patch]) -> list[Patch]:

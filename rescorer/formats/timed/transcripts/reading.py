@@ -82,11 +82,15 @@ class TranscriptBlock(Block):
         root, transcript, words = self._root, self._transcript, self._main.pieces.words
         if not (changes := list(words.changes(edits)) if edits else []):
             return root.written(())
-        carrier, numbering = Carrier(transcript.tokens, map(words.patch, changes)), transcript.layout.numbering
-        rivals = (transcript.rivals(phrase) for phrase in transcript.phrases if carrier.touches(phrase.window))
+        spelling = (transcript.tokens.under(edit.start, edit.end) for edit in edits if edit.kind == "spelling")
+        misspelt = {tokens[0] for tokens in spelling if len(tokens) == 1}
+        carrier, numbering = (
+            Carrier(transcript.tokens, map(words.patch, changes), misspelt),
+            transcript.layout.numbering,
+        )
         patches: list[Patch] = []
         lists: list[WordList] = []
-        for copy in chain(transcript.copies, chain.from_iterable(rivals), transcript.other_copies):
+        for copy in chain(transcript.copies, _rivals_touched(transcript, carrier), transcript.other_copies):
             own = changes if copy.track is self._main else _carried(carrier, copy)
             if own and copy.track.is_list:
                 lists.append(WordList(root, copy.track))
@@ -106,6 +110,13 @@ class TranscriptBlock(Block):
             return []
         patches, indent = self._main.pieces.patches((change, None) for change in changes), self._main.entries[0].indent
         return [Patch(start + indent, end + indent, new) for start, end, new in patches[0]]
+
+
+def _rivals_touched(transcript: Transcript, carrier: Carrier) -> Iterator[Matched]:
+    for phrase in transcript.phrases:
+        texts = transcript.rivals(phrase, text_only=True)
+        if carrier.touches(phrase.window) or any(carrier.mends(rival.offsets.copy) for rival in texts):
+            yield from transcript.rivals(phrase)
 
 
 def _carried(carrier: Carrier, copy: Matched) -> list[WordChange]:
