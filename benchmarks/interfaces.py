@@ -7,6 +7,7 @@ batch call is the one that takes the file. Library times leave out loading, and 
 """
 
 import argparse
+import html
 import json
 import pickle
 import resource
@@ -50,7 +51,8 @@ class Bench:
     def sentences(self) -> list[dict[str, Any]]:
         """Without repeats, and shuffled so that every size has the same mix."""
         files = [*sorted((self.data / "spelling").iterdir()), *sorted(self.data.glob("onebest/rnnt*"))]
-        rows = {" ".join(row["text"].split()): row["reference"] for file in files for row in read_jsonl(file)}
+        given = (row for file in files for row in read_jsonl(file) if "reference" in row)
+        rows = {" ".join(row["text"].split()): row["reference"] for row in given}
         pairs = [{"text": text, "reference": reference} for text, reference in rows.items()]
         return [pairs[place] for place in np.random.default_rng(0).permutation(len(pairs))]
 
@@ -88,6 +90,16 @@ class Bench:
             partial(rescorer.correct_file, corrector, path, self.folder / "out", **extra),
             ["correct", *self.flags(fast=True, **extra), "-i", path],
         )
+
+    def correct_folder(self, count: int) -> Ways:
+        """Subtitle files of five cues each."""
+        corrector, texts = self.tool(rescorer.Corrector, fast=True), self.texts(5 * count)
+        source, output = self.folder / f"folder-{count}", self.folder / f"fixed-{count}"
+        source.mkdir(exist_ok=True)
+        paths = [self.write(f"{source.name}/{n}.srt", _srt(texts[5 * n : 5 * n + 5])) for n in range(count)]
+        single = _each(lambda path: rescorer.correct_file(corrector, path, self.folder / "out"), paths)
+        batch = partial(rescorer.correct_files, corrector, source, output)
+        return Ways(_words(texts), single, batch, ["correct", *self.flags(fast=True), "-i", source, "-o", output])
 
     def apply(self, count: int) -> Ways:
         ways = self.correct_file(count, "srt", "review")
@@ -177,6 +189,13 @@ FEATURES: dict[str, tuple[int, Callable[[Bench, int], Ways]]] = {
     "correct SRT, review, page": (500, lambda bench, count: bench.correct_file(count, "srt", "review", "html")),
     "correct CTM": (300, partial(Bench.correct_file, suffix="ctm")),
     "correct Whisper JSON": (300, partial(Bench.correct_file, suffix="json")),
+    "correct AWS JSON": (300, partial(Bench.correct_file, suffix="aws.json")),
+    "correct Deepgram JSON": (300, partial(Bench.correct_file, suffix="deepgram.json")),
+    "correct rolling WebVTT": (500, partial(Bench.correct_file, suffix="vtt")),
+    "correct ASS": (500, partial(Bench.correct_file, suffix="ass")),
+    "correct TTML": (500, partial(Bench.correct_file, suffix="ttml")),
+    "correct LRC": (500, partial(Bench.correct_file, suffix="lrc")),
+    "correct a folder": (100, Bench.correct_folder),
     "apply": (500, Bench.apply),
     "rescore, fast": (150, partial(Bench.rescore, fast=True)),
     "rescore, two passes": (3, Bench.rescore),
@@ -204,9 +223,56 @@ def _json_lines(records: Any) -> str:
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
+def _cues(texts: list[str], form: str) -> str:
+    """`form` is filled in for each text, which lasts a second."""
+    clock = [f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}" for second in range(len(texts) + 1)]
+    return "".join(form.format(n=n, start=clock[n], end=clock[n + 1], text=text) for n, text in enumerate(texts))
+
+
 def _srt(texts: list[str]) -> str:
-    clock = [f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02},000" for second in range(len(texts) + 1)]
-    return "".join(f"{n + 1}\n{clock[n]} --> {clock[n + 1]}\n{text}\n\n" for n, text in enumerate(texts))
+    return _cues(texts, "{n}\n{start},000 --> {end},000\n{text}\n\n")
+
+
+def _rolling(texts: list[str]) -> str:
+    lines = [html.escape(text, quote=False) for text in texts]
+    timed = ("".join(f"<00:00:01.000><c> {word}</c>" for word in line.split()) for line in lines)
+    pairs = [f"{above}\n{line}" for above, line in zip([" ", *lines], timed, strict=False)]
+    return "WEBVTT\n\n" + _cues(pairs, "{start}.000 --> {end}.000\n{text}\n\n")
+
+
+def _ttml(texts: list[str]) -> str:
+    cues = _cues(list(map(html.escape, texts)), '<p begin="{start}" end="{end}"><span>{text}</span></p>\n')
+    return f'<tt xmlns="http://www.w3.org/ns/ttml"><body><div>\n{cues}</div></body></tt>'
+
+
+def _aws(texts: list[str]) -> str:
+    items = [
+        {
+            "id": n,
+            "start_time": f"{n}.0",
+            "end_time": f"{n}.5",
+            "alternatives": [{"confidence": "0.9", "content": word}],
+        }
+        for n, word in enumerate(" ".join(texts).split())
+    ]
+    segments = [{"transcript": text} for text in texts]
+    results = {"transcripts": [{"transcript": " ".join(texts)}], "items": items, "audio_segments": segments}
+    return json.dumps({"results": results})
+
+
+def _deepgram(texts: list[str]) -> str:
+    """With utterances and paragraphs, which makes six copies of each word."""
+
+    def said(text: str) -> dict[str, Any]:
+        timed = {"start": 0.0, "end": 0.5, "confidence": 0.9, "speaker": 0}
+        return {"transcript": text, "words": [{"word": w.lower(), **timed, "punctuated_word": w} for w in text.split()]}
+
+    paragraphs = {
+        "transcript": "".join(f"\nSpeaker 0: {text}\n" for text in texts),
+        "paragraphs": [{"sentences": [{"text": text}]} for text in texts],
+    }
+    channel = {"alternatives": [{**said(" ".join(texts)), "paragraphs": paragraphs}]}
+    return json.dumps({"results": {"channels": [channel], "utterances": list(map(said, texts))}})
 
 
 def _whisper(texts: list[str]) -> str:
@@ -225,6 +291,12 @@ _FILES: dict[str, Callable[[list[str]], str]] = {
         f"r A {n / 2:.2f} 0.50 {word} 0.9\n" for n, word in enumerate(" ".join(texts).split())
     ),
     "json": _whisper,
+    "aws.json": _aws,
+    "deepgram.json": _deepgram,
+    "vtt": _rolling,
+    "ttml": _ttml,
+    "ass": lambda texts: "[Script Info]\n" + _cues(texts, "Dialogue: 0,{start}.00,{end}.00,Default,,0,0,0,,{text}\n"),
+    "lrc": lambda texts: "".join(f"[{n // 60:02}:{n % 60:02}.00]{text}\n" for n, text in enumerate(texts)),
 }
 
 

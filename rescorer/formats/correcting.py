@@ -87,7 +87,7 @@ def _as_plain(value: Any) -> Any:
         return {field.name: _as_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if hasattr(value, "model_dump"):  # pydantic, on which most SDKs are built
         return _as_plain(value.model_dump(mode="json"))
-    for name in ("tolist", "to_dict", "as_dict"):
+    for name in ("tolist", "to_dict", "as_dict", "dict"):
         if method := getattr(type(value), name, None):  # Google's messages have it on their class alone
             return _as_plain(method(value))
     raise InputError(f"a transcript cannot hold a {type(value).__name__}")

@@ -15,8 +15,8 @@ _ENTRY = re.compile(
     r"(?<![^\r\n])[ \t]*(?:\[(?P<section>[^\]\r\n]*)\]|(?P<key>format|dialogue):(?P<rest>[^\r\n]*))", re.I
 )
 _TIME = re.compile(r"\s*(\d{1,9}):(\d{1,9}):(\d{1,9}(?:\.\d{1,9})?)\s*")
-_BREAK = re.compile(r"\\[Nn](?![^{}]*\})")
-_DRAWING = r"\{[^{}]*\\p[1-9][^{}]*\}(?:[^{]|\{(?![^{}]*\\p0)[^{}]*\})*"
+_BREAK = re.compile(r"\\[Nn](?![^{}]{0,500}\})")
+_DRAWING = r"\{(?=[^{}]*\\p[1-9])[^{}]*+\}(?:[^{]|\{(?![^{}]*\\p0)[^{}]*\})*"
 _DIALECT = Dialect(
     re.compile(rf"{_DRAWING}|\{{[^{{}}]*\}}|\\h"),
     shown=lambda markup: "\xa0" if markup[0] == "\\h" else "",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from rescorer.formats.timed.captions.cues import Cue, CueBlock, Dialect
+from rescorer.text.hints import Spans
 
 _DASH = r"\s*((?:[-–—]|>>)\s*)?"
 _USUAL_NAME = r"\[[^\]]{1,40}\]:|\([^)]{1,40}\):|[A-Z][\w.'-]{0,30}(?: [A-Z\d][\w.'-]{0,30}){0,2}:(?!\S)"
@@ -16,12 +17,12 @@ _FEWEST_NAMED_CUES = 4
 _MOMENT_SECONDS = 0.05
 
 
-def cue_block(raw: str, cues: Sequence[Cue], dialect: Dialect) -> CueBlock:
+def cue_block(raw: str, cues: Sequence[Cue], dialect: Dialect, foreign: Spans = ()) -> CueBlock:
     spoken = [cue for cue in cues if cue.lines]
     _find_repeats(raw, spoken)
     _find_speakers(spoken)
     _find_cut_words(spoken)
-    return CueBlock(raw, spoken, dialect)
+    return CueBlock(raw, spoken, dialect, foreign)
 
 
 def _find_repeats(raw: str, cues: Sequence[Cue]) -> None:

@@ -1,14 +1,16 @@
 """Cues as one text. Only the words that a viewer sees are edited; every other character goes back as it came."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from rescorer.formats.blocks import PAUSE_SECONDS, Block, LineIndex, Place
 from rescorer.formats.timed.words import Pieces, WordChange
 from rescorer.text.edits import Edit, Patch, patched
-from rescorer.text.hints import Hints
+from rescorer.text.hints import Hints, Spans
 
 GONE = "\udfff"
 """Stands for removed characters until markup is tidied. No decoded file holds it."""
@@ -77,7 +79,6 @@ class Line:
     label: int = 0
     opens_turn: bool = False
     continues_word: bool = False
-    foreign: Sequence[tuple[int, int]] = ()  # spans of the file that are in another language
     repeats: list["Line"] = field(default_factory=list)
     original: "Line | None" = None
 
@@ -95,11 +96,14 @@ class Cue:
 
 
 class CueBlock(Block):
-    """Lines are joined by a space, or by a line end at a pause or a new speaker. One that is repeated counts once."""
+    """Lines are joined by a space, or by a line end at a pause or a new speaker. One that is repeated counts once.
+
+    `foreign` are the spans of the file that are in another language.
+    """
 
     text: str
 
-    def __init__(self, raw: str, cues: Iterable[Cue], dialect: Dialect) -> None:
+    def __init__(self, raw: str, cues: Iterable[Cue], dialect: Dialect, foreign: Spans) -> None:
         self._raw, self._dialect, self._index = raw, dialect, LineIndex(raw)
         self._spans = lru_cache(_LINES_REMEMBERED)(dialect.spans)
         self.lines = range(1, self._index.place(len(raw))[0] + 1)
@@ -117,16 +121,20 @@ class CueBlock(Block):
             self._spoken += lines
         self._pieces = Pieces(gaps, [line.words for line in self._spoken])
         self.text = self._pieces.text
-        self.hints = Hints(protected=sorted(self._protected()), can_hold=self._can_hold)
+        # A word that is cut in two cannot be rewritten.
+        cuts = (start for line, start in zip(self._spoken, self._pieces.starts, strict=True) if line.continues_word)
+        protected = [(cut - 1, cut + 1) for cut in cuts]
+        protected += (span for low, high in foreign if (span := (self._offset(low), self._offset(high)))[0] < span[1])
+        self.hints = Hints(protected=sorted(protected), can_hold=self._can_hold)
 
-    def _protected(self) -> Iterator[tuple[int, int]]:
-        for line, start in zip(self._spoken, self._pieces.starts, strict=True):
-            if line.continues_word:  # a word that is cut in two cannot be rewritten
-                yield start - 1, start + 1
-            for low, high in line.foreign:
-                spans = self._line_spans(line)[line.label : line.label + len(line.words)]
-                if inside := [at for at, span in enumerate(spans) if low <= line.start + span[0] < high]:
-                    yield start + inside[0], start + inside[-1] + 1
+    def _offset(self, place: int) -> int:
+        """Where `text` has the first character that is written at or after this place in the file."""
+        piece = bisect_right(self._spoken, place, key=attrgetter("end"))
+        if piece == len(self._spoken):
+            return len(self.text)
+        line, start = self._spoken[piece], self._pieces.starts[piece]
+        before = bisect_left(self._line_spans(line), (place - line.start,)) - line.label
+        return min(start + max(before, 0), self._pieces.ends[piece])
 
     def _line_spans(self, line: Line) -> Sequence[tuple[int, int]]:
         return self._spans(self._raw[line.start : line.end])

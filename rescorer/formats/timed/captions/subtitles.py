@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from rescorer.errors import InputError
 from rescorer.formats.blocks import Block, Verbatim
@@ -64,9 +64,11 @@ def read_cues(source: Source, kind: str) -> Iterator[Block]:
     if not cues and raw.strip() and not raw.lstrip().startswith("WEBVTT"):
         raise InputError.at(source.name, None, "there are no cues in it; for plain text, give --format text")
     header = _LANGUAGE.search(raw, 0, raw.find("-->")) if kind == "vtt" else None
-    for cue in cues if "<v" in raw or "<lang" in raw else ():
-        _read_voices_and_languages(raw, cue, header[1] if header else "en")
-    yield from (Verbatim(mark), cue_block(raw, cues, dialect))
+    for cue in cues if "<v" in raw else ():
+        _read_voices(raw, cue)
+    spoken = (cue for cue in cues if cue.lines) if "<lang" in raw else ()
+    foreign = [span for cue in spoken for span in _foreign_spans(raw, cue, header[1] if header else "en")]
+    yield from (Verbatim(mark), cue_block(raw, cues, dialect, foreign))
 
 
 def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
@@ -99,15 +101,15 @@ def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
     yield from [cue] if cue else ()
 
 
-def _read_voices_and_languages(raw: str, cue: Cue, language: str) -> None:
-    in_foreign = False
+def _read_voices(raw: str, cue: Cue) -> None:
     for line in cue.lines:
         if voice := _VOICE.search(raw, line.start, line.end):
             line.opens_turn = cue.speaker not in (None, voice[0])
             cue.speaker = cue.speaker or voice[0]
-        start, foreign = line.start, []
-        for tag in [*_LANGUAGE_TAG.finditer(raw, line.start, line.end), None]:
-            foreign += [(start, tag.start() if tag else line.end)] if in_foreign else []
-            if tag:
-                start, in_foreign = tag.end(), tag[1] is not None and is_foreign(tag[1], language)
-        line.foreign = foreign
+
+
+def _foreign_spans(raw: str, cue: Cue, language: str) -> Iterator[tuple[int, int]]:
+    end = cue.lines[-1].end
+    for tag, following in pairwise([*_LANGUAGE_TAG.finditer(raw, cue.lines[0].start, end), None]):
+        if tag and tag[1] and is_foreign(tag[1], language):
+            yield tag.end(), following.start() if following else end

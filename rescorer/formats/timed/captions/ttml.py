@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from xml.parsers import expat
 
 from rescorer.errors import InputError
@@ -41,7 +41,6 @@ class _Element:
     start: int
     attributes: dict[str, str]
     language: str
-    foreign: list[tuple[int, int]] = field(default_factory=list)
 
 
 def is_ttml(source: Source) -> bool:
@@ -52,10 +51,10 @@ def read_ttml(source: Source) -> Iterator[Block]:
     mark, raw = source.whole()
     if raw.strip():
         _check(raw, source.name)
-    root, cues = _cues(raw)
+    root, cues, foreign = _cues(raw)
     if raw.strip() and (root is None or root.name not in ("tt", "timedtext")):
         raise InputError.at(source.name, None, "this is XML, but not TTML, whose outermost element is `tt`")
-    yield from (Verbatim(mark), cue_block(raw, cues, _DIALECT))
+    yield from (Verbatim(mark), cue_block(raw, cues, _DIALECT, foreign))
 
 
 def _check(raw: str, name: str) -> None:
@@ -73,10 +72,16 @@ def _check(raw: str, name: str) -> None:
         raise InputError.at(name, line, f"not valid XML ({expat.errors.messages[error.code]})") from None
 
 
-def _cues(raw: str) -> tuple[_Element | None, list[Cue]]:
-    root, paragraph, cues = None, None, []
+def _cues(raw: str) -> tuple[_Element | None, list[Cue], list[tuple[int, int]]]:
+    """The outermost element, the cues, and the spans in another language."""
+    root: _Element | None = None
+    paragraph: _Element | None = None
+    cues, foreign, done = [], [], 0
     inside: list[_Element] = []
     for tag in _TAG.finditer(raw):
+        if paragraph and root and is_foreign(inside[-1].language, root.language):
+            foreign.append((done, tag.start()))
+        done = tag.end()
         if tag["name"] is None or tag["rest"].endswith("/"):
             continue
         if not tag["closes"]:
@@ -87,18 +92,14 @@ def _cues(raw: str) -> tuple[_Element | None, list[Cue]]:
             paragraph = paragraph or (inside[-1] if tag["name"] == "p" else None)
         elif inside and root:
             element = inside.pop()
-            if paragraph and is_foreign(element.language, root.language):
-                paragraph.foreign.append((element.start, tag.start()))
             if element is paragraph:
                 cues.append(_cue(raw, element, tag.start(), root))
                 paragraph = None
-    return root, cues
+    return root, cues, foreign
 
 
 def _cue(raw: str, paragraph: _Element, end: int, root: _Element) -> Cue:
     lines, attributes = lines_between(raw, paragraph.start, end, _BREAK, _DIALECT), paragraph.attributes
-    for line in lines:
-        line.foreign = paragraph.foreign
     begin = _seconds(attributes.get("begin") or attributes.get("t", ""), root)
     length = _seconds(attributes.get("dur") or attributes.get("d", ""), root)
     # A cue whose times are given elsewhere must not be taken for the momentary repeat of another.

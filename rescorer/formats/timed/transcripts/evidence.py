@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import cache
+from itertools import chain, pairwise
 from typing import Any
 
 from rescorer.formats.blocks import PAUSE_SECONDS
-from rescorer.formats.timed.transcripts.clocks import Clock
 from rescorer.formats.timed.transcripts.nodes import RANK, Path, find, lookup, path_of
 from rescorer.formats.timed.transcripts.offset_map import UNMATCHED, OffsetMap
 from rescorer.formats.timed.transcripts.tracks import Track, field_paths, first_field
@@ -25,13 +25,18 @@ def confidences(transcript: Transcript) -> list[tuple[int, int, float]]:
     tokens = transcript.tokens
     for track, offsets, _ in transcript.copies:
         if track.is_list and track.confidence_field:
-            sure = list(map(track.confidence, track.entries))
-            found = {}
+            sure, pieces, found = track.confidences(track.entries), track.pieces, {}
+            piece = 0
             for source, start, end in zip(offsets.sources, offsets.copy.starts, offsets.copy.ends, strict=True):
-                first = track.pieces.at(start)
-                stop = first + 1 if end <= track.pieces.ends[first] else track.pieces.at(end - 1) + 1
-                if source != UNMATCHED and (known := [value for value in sure[first:stop] if value is not None]):
-                    found[source] = min(known)
+                while pieces.ends[piece] <= start:
+                    piece += 1
+                least = sure[piece]
+                if end > pieces.ends[piece]:
+                    least = min(
+                        (value for value in sure[piece : pieces.at(end - 1) + 1] if value is not None), default=None
+                    )
+                if source != UNMATCHED and least is not None:
+                    found[source] = least
             return [(tokens.starts[at], tokens.ends[at], value) for at, value in sorted(found.items())]
     return []
 
@@ -54,12 +59,14 @@ def alternatives(transcript: Transcript) -> list[Alternative]:
 
 def _word_rivals(track: Track, offsets: OffsetMap) -> Iterator[Alternative]:
     tokens = offsets.original
-    for entry, start, end in zip(track.entries, track.pieces.starts, track.pieces.ends, strict=True):
-        for rank in range(1, _MOST_WORD_RIVALS + 1):
-            if not isinstance(word := lookup(entry.value, field_paths(track.copy.field, rank)[0]), str):
-                break
-            if word[:1].isalnum() and (own := offsets.source_of(start, end)):
-                yield Alternative(tokens.starts[own[0]], tokens.ends[own[-1]], word, track.confidence(entry, rank))
+    for rank in range(1, _MOST_WORD_RIVALS + 1):
+        words = track.column(field_paths(track.copy.field, rank)[0])
+        if not any(words):
+            return
+        bounds = zip(track.pieces.starts, track.pieces.ends, strict=True)
+        for word, sure, span in zip(words, track.confidences(track.entries, rank), bounds, strict=True):
+            if isinstance(word, str) and word[:1].isalnum() and (own := offsets.source_of(*span)):
+                yield Alternative(tokens.starts[own[0]], tokens.ends[own[-1]], word, sure)
 
 
 def protected(transcript: Transcript) -> list[tuple[int, int]]:
@@ -75,42 +82,41 @@ def breaks(transcript: Transcript) -> set[int]:
     """The tokens that follow a long pause or a change of speaker."""
     found, turns = set[int](), _turn_starts(transcript)
     for track, offsets, _ in transcript.copies:
-        for piece in _broken_pieces(transcript, track, turns if track.is_list else []):
+        pieces = chain(_after_pauses(track, turns if track.is_list else []), _new_speakers(transcript, track))
+        for piece in pieces:
             found.update(offsets.source_of(track.pieces.starts[piece], track.pieces.ends[piece])[:1])
     return found
 
 
-def _broken_pieces(transcript: Transcript, track: Track, turns: list[float]) -> Iterator[int]:
-    clock = next((clock for clock in track.clocks if clock.unit and (clock.end or clock.duration)), None)
-    names, around = transcript.layout.speaker, dict[Path, Any]()
+def _after_pauses(track: Track, turns: list[float]) -> Iterator[int]:
+    """The entries that follow a silence, or that are the first from one of the times in `turns`."""
+    for clock in [clock for clock in track.clocks if clock.unit and (clock.end or clock.duration)][:1]:
+        last_end, last_turn = None, 0
+        for piece, (start, end) in enumerate(zip(*clock.seconds(track.values), strict=True)):
+            if start is None:
+                last_end = last_end if track.entries[piece].is_mark else None
+                continue
+            turn = bisect_left(turns, start + _SLACK_SECONDS) if turns else 0
+            if turn != last_turn or (last_end is not None and abs(start - last_end) > PAUSE_SECONDS):
+                yield piece
+            last_end, last_turn = end, turn
 
+
+def _new_speakers(transcript: Transcript, track: Track) -> Iterator[int]:
+    """An entry without a speaker has that of the object around it; with none there, it shows no change."""
+    names = transcript.layout.speaker
+
+    @cache
     def speaker_around(path: Path) -> Any:
-        if path not in around:
-            own = first_field(lookup(transcript.value, path), names)
-            around[path] = speaker_around(path[:-1]) if own is None and path else own
-        return around[path]
+        own = first_field(lookup(transcript.value, path), names)
+        return speaker_around(path[:-1]) if own is None and path else own
 
-    last_speaker, last_end, last_turn = None, None, 0
-    for piece, entry in enumerate(track.entries):
-        if entry.is_mark:
-            continue
-        speaker = first_field(entry.value, names)
-        speaker = speaker_around(entry.path[:-1]) if speaker is None else speaker
-        span = _seconds(clock, entry.value)
-        turn = bisect_left(turns, span[0] + _SLACK_SECONDS) if span and turns else last_turn
-        paused = span is not None and last_end is not None and abs(span[0] - last_end) > PAUSE_SECONDS
-        # A word that was given no speaker says nothing about a change.
-        changed = speaker is not None and last_speaker is not None and speaker != last_speaker
-        if piece and (paused or changed or turn != last_turn):
-            yield piece
-        last_speaker = last_speaker if speaker is None else speaker
-        last_end, last_turn = span and span[1], turn
-
-
-def _seconds(clock: Clock | None, entry: Any) -> tuple[float, float] | None:
-    if clock and clock.unit and (span := clock.span(entry)):
-        return span[0] * clock.unit, span[1] * clock.unit
-    return None
+    speakers = next((track.column(path_of(name)) for name in names.split("|") if track.has(name)), None)
+    last = None
+    for piece, speaker in enumerate(speakers or [speaker_around(entry.path[:-1]) for entry in track.entries]):
+        if speaker is not None and speaker != last and not track.entries[piece].is_mark:
+            yield from [piece] if last is not None else ()
+            last = speaker
 
 
 def _turn_starts(transcript: Transcript) -> list[float]:
@@ -120,5 +126,5 @@ def _turn_starts(transcript: Transcript) -> list[float]:
     for before, turn in pairwise(turns):
         speaker = first_field(turn, layout.speaker)
         if speaker is None or speaker != first_field(before, layout.speaker):
-            starts += [span[0] for clock in layout.clocks if (span := _seconds(clock, turn))][:1]
+            starts += [span[0] * (clock.unit or 0) for clock in layout.clocks if (span := clock.span(turn))][:1]
     return sorted(starts)

@@ -32,7 +32,7 @@ class Numbering:
     """Numbers that point into the list of `words`, or into a text that is one string, and follow its changes."""
 
     words: str = ""
-    ids: tuple[str, ...] = ()  # each word's own number
+    ids: tuple[str, ...] = ()  # lists whose entries have their word's number as `id`
     id_lists: tuple[str, ...] = ()
     firsts: tuple[str, ...] = ()  # the first word of a stretch
     stops: tuple[str, ...] = ()  # the word after a stretch

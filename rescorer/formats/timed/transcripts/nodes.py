@@ -125,6 +125,16 @@ def lookup(value: Any, path: Path) -> Any:
     return value
 
 
+def column(values: list[Any], path: Path) -> list[Any]:
+    """`lookup` in each of many values."""
+    for key in path:
+        if isinstance(key, str):
+            values = [value.get(key) if type(value) is dict else None for value in values]
+        else:
+            values = [value[key] if type(value) is list and key < len(value) else None for value in values]
+    return values
+
+
 def find(value: Any, pattern: Path) -> list[tuple[Path, Any]]:
     """The members that match a pattern and are not null, each with its path."""
     found: list[tuple[Path, Any]] = [((), value)]

@@ -1,5 +1,6 @@
 """Keeping the numbers that point at words or characters true, once words have come and gone."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
@@ -7,6 +8,8 @@ from itertools import accumulate, groupby
 from rescorer.formats.timed.transcripts.layouts import Numbering
 from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, parse_documents, path_of
 from rescorer.text.edits import Patch, patched
+
+_ID = re.compile(r'"id"\s*:\s*(\d{1,15})\b(?![.eE])')
 
 
 def renumbered(
@@ -39,9 +42,12 @@ def _words(root: Node, numbering: Numbering, moved: list[int]) -> Iterator[Patch
         return moved[min(index, len(moved) - 1)]
 
     fields: dict[Path, object] = {}
-    for pattern in numbering.ids:  # the parts of a split word still have its number
-        for index, run in groupby(_numbers(root, [pattern]), key=lambda pair: pair[1]):
-            fields |= {path: new(index) + part for part, (path, _) in enumerate(run)}
+    for pattern in numbering.ids:
+        for path, _ in find(root.value, path_of(pattern)):
+            words = root.at(path)
+            # The parts of a split word still have its number.
+            for index, run in groupby(_ID.finditer(root.raw, words.start, words.end), key=lambda found: int(found[1])):
+                yield from (Patch(*found.span(1), str(new(index) + part)) for part, found in enumerate(run))
     fields |= {path: new(index) for path, index in _numbers(root, numbering.firsts + numbering.stops)}
     fields |= {path: max(new(index + 1) - 1, 0) for path, index in _numbers(root, numbering.lasts)}
     done = 0
@@ -51,8 +57,11 @@ def _words(root: Node, numbering: Numbering, moved: list[int]) -> Iterator[Patch
     for pattern in numbering.id_lists:
         for path, ids in find(root.value, path_of(pattern)):
             if isinstance(ids, list) and ids and all(type(index) is int and index >= 0 for index in ids):
-                lists = {place: list(map(str, range(new(at), new(at + 1)))) for place, at in enumerate(ids)}
-                yield root.at(path).spliced(lists)
+                node = root.at(path)
+                inside = root.raw[node.start + 1 : node.end - 1]
+                between = found[0] if (found := re.search(r",\s*", inside)) else ", "
+                numbers = between.join(str(index) for at in ids for index in range(new(at), new(at + 1)))
+                yield Patch(node.start + 1, node.end - 1, inside.replace(inside.strip(), numbers))
 
 
 def _characters(root: Node, numbering: Numbering, patches: Sequence[Patch]) -> Iterator[Patch]:

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from rapidfuzz.distance import Levenshtein
 
@@ -14,7 +14,7 @@ from rescorer.text.edits import Patch
 
 UNMATCHED = -1
 
-_TOKEN = re.compile(rf"{LETTERS}|(?<!\S)[^\w\s.,?!;:…]+(?!\S)")
+_TOKEN = re.compile(rf"({LETTERS}|(?<!\S)[^\w\s.,?!;:…]+(?!\S))")
 _CLOSING_MARKS = re.compile(r"[.,?!;:…]+(?!\S)")
 _ANCHOR_TOKENS = 3
 _ANCHORS_TRIED = 4  # on either side of the expected place
@@ -26,9 +26,10 @@ class Tokens:
     """The words of a text, and as `keys` their letters in lower case."""
 
     def __init__(self, text: str) -> None:
-        found = list(_TOKEN.finditer(text))
-        self.text, self.starts, self.ends = text, list(map(re.Match.start, found)), list(map(re.Match.end, found))
-        self.keys = [token[0].lower().replace("'", "").replace("’", "") for token in found]
+        parts = _TOKEN.split(text)
+        bounds = list(accumulate(map(len, parts)))
+        self.text, self.starts, self.ends = text, bounds[:-1:2], bounds[1::2]
+        self.keys = " ".join(parts[1::2]).lower().replace("'", "").replace("’", "").split(" ") if self.starts else []
 
     def under(self, start: int, end: int) -> range:
         return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
@@ -81,7 +82,8 @@ class OffsetMap:
     def fill_gaps(self) -> None:
         taken, keys = set(self.sources), self.original.keys
         left: dict[tuple[str, ...], deque[range]] = defaultdict(deque)
-        for stretch in _stretches([place not in taken for place in self.window]):
+        is_excerpt = 2 * len(taken) < len(self.window)
+        for stretch in () if is_excerpt else _stretches([place not in taken for place in self.window]):
             left[tuple(keys[stretch.start : stretch.stop])].append(stretch)
         for gap, between in list(self.gaps()):
             if moved := left.get(tuple(self.copy.keys[gap.start : gap.stop])):  # a short turn of another channel

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from rescorer.formats.timed.transcripts.clocks import Clock, number
 from rescorer.formats.timed.transcripts.layouts import Copy, Layout
-from rescorer.formats.timed.transcripts.nodes import Node, Path, best, find, lookup, path_of
+from rescorer.formats.timed.transcripts.nodes import Node, Path, best, column, find, lookup, path_of
 from rescorer.formats.timed.words import Pieces, WordChange
 from rescorer.text.edits import Patch
 
 MARKS = ".,?!;:…"
 
+_LOGARITHM = "logprob"
 _CONTROL_TOKEN = re.compile(r"\s*(\[_\w+\]|<\|[^|]*\|>|</?s>|<eps>)")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -117,33 +118,40 @@ class Track:
             before, after_space = entry, False
 
     @cached_property
+    def values(self) -> list[Any]:
+        return [entry.value for entry in self.entries]
+
+    @cached_property
+    def _keys(self) -> set[str | int]:
+        return set().union(*(value if type(value) is dict else range(len(value)) for value in self.values))
+
+    def column(self, path: Path) -> list[Any]:
+        return column(self.values, path) if path[0] in self._keys else [None] * len(self.entries)
+
+    def has(self, name: str) -> bool:
+        path = best(path_of(name))
+        return path[0] in self._keys and any(lookup(value, path) is not None for value in self.values)
+
+    @cached_property
     def clocks(self) -> list[Clock]:
         """Those of the layout that some entry has."""
-        starts = ((clock, path_of(clock.start)) for clock in self.layout.clocks)
-        keys = {key for entry in self.entries if isinstance(entry.value, dict) for key in entry.value}
-        return [
-            clock
-            for clock, start in starts
-            if (start[0] in keys or not keys)
-            and any(lookup(entry.value, start) is not None and clock.span(entry.value) for entry in self.entries)
-        ]
+        return [c for c in self.layout.clocks if self.has(c.start) and self.has(c.end or c.duration or c.start)]
 
     @cached_property
     def confidence_field(self) -> str:
-        for name in (self.copy.confidence or self.layout.confidence).split("|"):
-            (path,) = field_paths(name)
-            values = (number(lookup(entry.value, path)) for entry in self.entries)
+        for name in filter(self.has, (self.copy.confidence or self.layout.confidence).split("|")):
             # Some services fill the field with zeros when they were not asked for it.
-            if any(value is not None and (value or name == "logprob") for value in values):
+            if name == _LOGARITHM or any(map(number, self.column(best(path_of(name))))):
                 return name
         return ""
 
-    def confidence(self, entry: Entry, rank: int = 0) -> float | None:
-        name = self.confidence_field
-        value = number(lookup(entry.value, field_paths(name, rank)[0])) if name else None
-        if value is not None and name == "logprob":
-            value = math.exp(min(value, 0))
-        return float(value) if value is not None and 0 <= value <= 1 else None
+    def confidences(self, entries: Sequence[Entry], rank: int = 0) -> list[float | None]:
+        if not (name := self.confidence_field):
+            return [None] * len(entries)
+        found = list(map(number, column([entry.value for entry in entries], best(path_of(name), rank))))
+        if name == _LOGARITHM:
+            found = [None if value is None else math.exp(min(value, 0)) for value in found]
+        return [float(value) if value is not None and 0 <= value <= 1 else None for value in found]
 
     def text_patches(self, root: Node, changes: Iterable[WordChange]) -> Iterator[tuple[Entry, list[Patch]]]:
         """The changes, made inside the strings."""

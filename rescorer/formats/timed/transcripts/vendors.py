@@ -67,7 +67,7 @@ VENDORS = (
         turns="results.speaker_labels.segments.*.items.*",
         numbering=Numbering(
             words="results.items",
-            ids=("results.items.*.id", "results.channel_labels.channels.*.items.*.id"),
+            ids=("results.items", "results.channel_labels.channels.*.items"),
             id_lists=("results.audio_segments.*.items",),
         ),
     ),

@@ -3,6 +3,7 @@
 Merged words span all their parts and take the lowest confidence. A split word's time is shared out by letters.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -131,7 +132,8 @@ class WordList:
         units = list(text.strip()) if track.copy.kind == "letters" else [text]
         bounds = [share[0] + (share[1] - share[0]) * place / len(units) for place in range(len(units))] + [share[1]]
         node, values, new = self._node(old[0]), [entry.value for entry in old], []
-        doubted = min(old, key=lambda entry: sure if (sure := track.confidence(entry)) is not None else 2)
+        sure = [math.inf if value is None else value for value in track.confidences(old)]
+        doubted = old[sure.index(min(sure))]
         for unit, part in zip(units, pairwise(bounds), strict=True):
             fields: dict[Path, object] = {}
             for clock in track.clocks if len(old) > 1 or part != _WHOLE else ():
