@@ -68,6 +68,7 @@ def test_rolling_captions_are_read_once_and_corrected_everywhere(fix, corrector)
     fixed = fix("a.vtt", rolling("to teh mar kit", "no", "no", "we use graph", "ana"))
     assert corrector.seen[0][0] == "to teh mar kit no no we use graph ana"
     assert fixed == rolling("to the market", "no", "no", "we use", "Grafana")
+    assert "teh" not in fix("trimmed.vtt", rolling("to teh end", "no").replace(" \n", "\n"))
 
 
 def test_words_that_are_said_twice_count_twice(fix, corrector):
@@ -81,11 +82,12 @@ def test_a_cue_for_each_highlighted_word(fix, corrector):
     assert corrector.seen[0][0] == "teh graph ana"
 
 
-def test_a_word_that_was_cut_to_fit_a_line_stays(tmp_path, make_corrector):
-    corrector, path = make_corrector({"ult": "cult", "difficult": "hard", "teh": "the"}), tmp_path / "a.srt"
-    path.write_text(srt(" It was a diffic", "ult day for", " teh team"))
+@pytest.mark.parametrize("make", [srt, vtt, lrc])
+def test_a_word_that_was_cut_to_fit_a_line_stays(tmp_path, make_corrector, make):
+    corrector, path = make_corrector({"ult": "cult", "difficult": "hard", "teh": "the"}), tmp_path / "a"
+    path.write_text(make(" It was a diffic", "ult day for", " teh team"))
     correct_file(corrector, path, path)
-    assert path.read_text() == srt(" It was a diffic", "ult day for", " the team")
+    assert path.read_text() == make(" It was a diffic", "ult day for", " the team")
     assert corrector.seen[0][0] == "It was a difficult day for teh team"
 
 

@@ -8,10 +8,10 @@ from rescorer.formats.timed.captions.cues import Cue, CueBlock, Dialect
 from rescorer.text.hints import Spans
 
 _DASH = r"\s*((?:[-–—]|>>)\s*)?"
-_USUAL_NAME = r"\[[^\]]{1,40}\]:|\([^)]{1,40}\):|[A-Z][\w.'-]{0,30}(?: [A-Z\d][\w.'-]{0,30}){0,2}:(?!\S)"
+_USUAL_NAME = r"\[[^\]]{1,40}\]:|\([^)]{1,40}\):|[A-Z][\w.'-]{0,30}(?:\s[A-Z\d][\w.'-]{0,30}){0,2}:(?!\S)"
 _USUAL_LABEL = re.compile(rf"{_DASH}({_USUAL_NAME})?\s*")
 # Meeting tools put before each cue whatever name people gave themselves.
-_ANY_LABEL = re.compile(rf"{_DASH}((?:[^\s:]{{1,60}} ){{0,9}}[^\s:]{{1,60}} ?:(?!\S))?\s*")
+_ANY_LABEL = re.compile(rf"{_DASH}((?:[^\s:]{{1,60}}\s){{0,9}}[^\s:]{{1,60}}\s?:(?!\S))?\s*")
 _MOST_WORDS_IN_NAME = 5
 _FEWEST_NAMED_CUES = 4
 _MOMENT_SECONDS = 0.05
@@ -21,7 +21,7 @@ def cue_block(raw: str, cues: Sequence[Cue], dialect: Dialect, foreign: Spans = 
     spoken = [cue for cue in cues if cue.lines]
     _find_repeats(raw, spoken)
     _find_speakers(spoken)
-    _find_cut_words(spoken)
+    _find_cut_words(raw, spoken)
     return CueBlock(raw, spoken, dialect, foreign)
 
 
@@ -84,11 +84,11 @@ def _has_name_lines(cues: Sequence[Cue]) -> bool:
     return 2 * len(names) <= len(cues) and all(len(name.split()) <= _MOST_WORDS_IN_NAME for name in names)
 
 
-def _find_cut_words(cues: Sequence[Cue]) -> None:
+def _find_cut_words(raw: str, cues: Sequence[Cue]) -> None:
     """whisper.cpp begins each cue with a space, except where it has cut a word to keep lines short."""
-    if 2 * sum(cue.lines[0].shown.startswith(" ") for cue in cues) < len(cues):
+    if 2 * sum(raw[cue.lines[0].start] == " " for cue in cues) < len(cues):
         return
     for before, cue in pairwise(cues):
         line = cue.lines[0]
-        goes_on = line.shown[0].islower() or line.shown[0] in "'.,?!"
-        line.continues_word = goes_on and not line.label and before.lines[-1].shown[-1].isalnum()
+        goes_on = raw[line.start].islower() or raw[line.start] in "'.,?!"
+        line.continues_word = goes_on and not line.label and raw[before.lines[-1].end - 1].isalnum()

@@ -21,6 +21,8 @@ _VOICE = re.compile(r"<v[ .][^<>]*>")
 _LANGUAGE = re.compile(r"^Language: *([\w-]+)", re.MULTILINE | re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"<lang[^<>\s]*\s+([\w-]+)\s*>|</lang>")
 _STAMP = r"<[\d:.]+>"
+# YouTube puts a line of one space above its first words, and editors trim it.
+_TIMED_WORDS = re.compile(rf"[^\r\n<]*{_STAMP}<c")
 
 
 def shown_entity(markup: re.Match[str]) -> str:
@@ -85,7 +87,7 @@ def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
             cue, number_line = Cue(seconds(*times.group(1, 2, 3)), seconds(*times.group(4, 5, 6))), None
         elif "-->" in line and line.lstrip()[:1].isdigit() and ":" in line:
             raise InputError.at(name, number, "these cue times cannot be read; they look like 00:01:02,500 --> ...")
-        elif cue and kind == "vtt" and not line:
+        elif cue and kind == "vtt" and not line and (cue.lines or not _TIMED_WORDS.match(raw, found.end())):
             yield cue
             cue = None
         elif cue and line.strip():
