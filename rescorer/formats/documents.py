@@ -56,8 +56,8 @@ class Document:
 
     def corrected(self, corrector: "Corrector") -> Iterator[tuple[Block, Sequence[Edit]]]:
         """Each block with its edits."""
-        results = with_results(self.blocks, lambda blocks: corrector.correct_hinted((b.text, b.hints) for b in blocks))
-        return ((block, result.edits if result else ()) for block, result in results)
+        results = with_results(self.blocks, lambda blocks: corrector.correct_hinted(b.to_correct() for b in blocks))
+        return ((block, block.placed(result.edits) if result else ()) for block, result in results)
 
 
 @contextmanager

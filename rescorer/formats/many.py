@@ -122,7 +122,7 @@ def correct_each(
 ) -> Iterator[int | InputError]:
     """For each file in turn, the number of its edits, or why nothing was written."""
     steps = with_results(
-        _steps(paths, reading), lambda steps: corrector.correct_hinted((s.block.text, s.block.hints) for s in steps)
+        _steps(paths, reading), lambda steps: corrector.correct_hinted(step.block.to_correct() for step in steps)
     )
     for place, own in groupby(steps, key=lambda pair: pair[0].place):
         first = next(own)
@@ -154,4 +154,4 @@ def _until_failure(steps: Iterable[tuple[_Step, Sequence[Edit]]]) -> Iterator[tu
     for step, edits in steps:
         if step.failure:
             raise step.failure
-        yield step.block, edits
+        yield step.block, step.block.placed(edits)

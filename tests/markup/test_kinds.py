@@ -7,7 +7,7 @@ import pytest
 import rescorer
 from rescorer.errors import InputError
 from rescorer.formats.marked_up import read_prose
-from rescorer.markup.kinds import markup_of_file, prose_of
+from rescorer.markup.kinds import KINDS, markup_of_file, prose_of
 
 SAMPLES = {
     "markdown": """---
@@ -118,6 +118,20 @@ def test_only_prose_is_corrected(fast, markup, line_end):
     source = sample.replace("FIX_THIS", "recieved")
     result = fast.correct(source, markup=markup)
     assert result.text == sample.replace("FIX_THIS", "received") == rescorer.apply_edits(source, result.edits)
+
+
+def test_files_are_read_by_their_kind(fast, tmp_path):
+    names = {f"a{KINDS[markup].files.split()[0]}": sample for markup, sample in SAMPLES.items() if markup != "plain"}
+    names["title.rst"] = "We FIX_THIS it\n==============\n"
+    (tmp_path / "in").mkdir()
+    for name, sample in names.items():
+        (tmp_path / "in" / name).write_text(sample.replace("KEEPTHIS", "recieved").replace("FIX_THIS", "recieved"))
+    rescorer.correct_files(fast, tmp_path / "in", tmp_path / "out")
+    for name, sample in names.items():
+        rescorer.correct_file(fast, tmp_path / "in" / name, tmp_path / name, review=tmp_path / "edits.csv")
+        rescorer.apply_review(tmp_path / "edits.csv", tmp_path / "applied")
+        written = {path.read_text() for path in (tmp_path / name, tmp_path / "out" / name, tmp_path / "applied")}
+        assert written == {sample.replace("KEEPTHIS", "recieved").replace("FIX_THIS", "received")}
 
 
 @pytest.mark.parametrize(

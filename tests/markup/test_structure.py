@@ -38,7 +38,7 @@ def samples():
     yield from (("rst", "\n\n".join(shuffler.sample(RST_BLOCKS, len(RST_BLOCKS))) + "\n") for _ in range(3))
 
 
-@pytest.mark.parametrize(("markup", "source"), samples(), ids=lambda value: value[:8])
+@pytest.mark.parametrize(("markup", "source"), list(samples()), ids=lambda value: value[:8])
 def test_changing_every_word_breaks_nothing(markup, source):
     changed = with_every_word_changed(source, markup)
     assert changed.count("q") - source.count("q") > 15
