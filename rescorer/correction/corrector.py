@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rescorer.correction.chunks import WINDOW, chunks_of
+from rescorer.correction.live import Live
 from rescorer.correction.pipeline import Pipeline
 from rescorer.correction.results import Correction
 from rescorer.correction.streaming import Piece, correct_pieces, correct_texts
@@ -129,6 +130,12 @@ class Corrector:
             raise InputError("combine takes a list of two or more transcripts as strings; for files, use combine_files")
         names = [f"transcript {number}" for number in range(1, len(texts) + 1)]
         return combine(self.pipeline(), texts, names, NO_HINTS)
+
+    def live(self, context: str = "") -> Live:
+        """Correct one stream of captions as it arrives, holding back a few words. `context` came before it."""
+        if not isinstance(context, str):
+            raise InputError(f"context must be the preceding text, not {type(context).__name__}")
+        return Live(self.pipeline(), context)
 
     def lattice(self, text: str) -> "Lattice":
         """The words of `text` and the candidates that competed for them; see `correction.lattices`."""
