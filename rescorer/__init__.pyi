@@ -25,11 +25,13 @@ from .formats.reviewing.applying import apply_review as apply_review
 from .glossary.glossary import Glossary as Glossary
 from .glossary.terms import Term as Term
 from .lattice.graph import Lattice as Lattice
+from .learning.learner import learn as learn
 from .lm.ensemble import Ensemble as Ensemble
 from .lm.generation import generate as generate
 from .lm.generation import predict as predict
 from .lm.neural import NeuralModel as NeuralModel
 from .lm.ngram import NgramModel as NgramModel
+from .profiles.profile import Profile as Profile
 from .rescoring.hypotheses import Hypothesis as Hypothesis
 from .rescoring.rescorer import Rescorer as Rescorer
 from .rescoring.templates import fill_template as fill_template

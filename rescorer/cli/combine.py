@@ -50,7 +50,9 @@ def command(
     sources = [first, *others]
     if sources.count(STANDARD_STREAM) > 1:
         raise click.UsageError("standard input can stand for one transcript only")
-    refuse_overwriting([settings[name] for name in ("glossary", "lm", "weights")], [output_path, doubts, review, html])
+    refuse_overwriting(
+        [settings[name] for name in ("glossary", "profile", "lm", "weights")], [output_path, doubts, review, html]
+    )
     is_taken = output_path == STANDARD_STREAM and STANDARD_STREAM in (doubts, review, html)
     combine_files(
         Corrector(source="speech", **settings),

@@ -36,7 +36,7 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 @click.option("-o", "--output", "output_path", default=STANDARD_STREAM, metavar="PATH", help="A file, or a folder.")
 @options.models
 @options.source
-@click.option("--glossary-only", is_flag=True, help="Make no edits but the glossary's.")
+@click.option("--glossary-only", is_flag=True, help="Make no edits but the glossary's and the profile's.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Make only edits at least this sure.")
 @click.option(
     "--format",
@@ -54,6 +54,7 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 @click.option("--review", metavar="FILE", help="Also list the edits in a CSV file, for `rescorer apply`.")
 @click.option("--html", metavar="FILE", help="Also write a page that shows the edits in the text.")
 @click.option("--lattice", metavar="FILE", help="Also write the candidates of a short text: .dot, or else SLF.")
+@click.option("--live", is_flag=True, help="Pass captions on from a pipe, a few words behind.")
 def command(
     words: tuple[str, ...],
     inputs: tuple[str, ...],
@@ -67,6 +68,7 @@ def command(
     review: str | None,
     html: str | None,
     lattice: str | None,
+    live: bool,
     **settings: Any,
 ) -> None:
     """Correct TEXT, standard input, or files.
@@ -80,7 +82,15 @@ def command(
         raise click.UsageError("--check changes nothing, so it takes no --output")
     paths, text = _inputs(words, inputs, check, has_output=output_path != STANDARD_STREAM)
     job, reading = _Job(settings, output_path, as_json, diff, check, review, html), ReadOptions(kind, column, encoding)
-    given = [settings[name] for name in ("glossary", "lm", "weights")]
+    if live:
+        from rescorer.cli.captions import correct_live
+
+        takes_more = kind or column or as_json or diff or check or review or html or lattice
+        if takes_more or text is not None or len(paths) > 1 or output_path != STANDARD_STREAM:
+            raise click.UsageError("--live reads plain lines from one pipe or file, and writes them to standard output")
+        correct_live(job.corrector, paths[0], encoding)
+        return
+    given = [settings[name] for name in ("glossary", "profile", "lm", "weights")]
     into_folder = output_path != STANDARD_STREAM and (os.path.isdir(output_path) or output_path.endswith(("/", os.sep)))
     if len(paths) > 1 or any(map(os.path.isdir, paths)) or (paths and into_folder):
         if review or html or lattice or diff or (as_json and not check):

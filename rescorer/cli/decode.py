@@ -47,7 +47,7 @@ def command(
     """
     if labels is None:
         raise click.UsageError("Missing option '--labels'.")
-    models = (settings[name] for name in ("lm", "glossary", "weights"))
+    models = (settings[name] for name in ("lm", "glossary", "profile", "weights"))
     refuse_overwriting([*frame_files(input_path), labels, recordings, *models], [output_path])
     recording_of, bad = speech_options.recording_finder(recordings, encoding), BadRecords()
     decoder = CtcDecoder(read_labels(labels, encoding, language), nbest=nbest or 10, **settings)

@@ -23,6 +23,7 @@ COMMANDS = {
     "correct": "Correct text, transcripts, subtitles or a column of a table.",
     "combine": "Make one better transcript from several of one recording.",
     "apply": "Make the edits of a reviewed list.",
+    "learn": "Learn names, mishearings and style from documents and corrections.",
     "rescore": "Rank N-best lists, lattices or templates.",
     "decode": "Decode CTC output with language models.",
     "tune": "Fit weights to your own references.",

@@ -53,6 +53,7 @@ glossary = click.option(
     callback=_one_or_several,
     help="Names and jargon: one term a line, or a CSV file. May be repeated.",
 )
+profile = click.option("--profile", metavar="FILE", help="What `rescorer learn` wrote, and your own rules.")
 lm = click.option("--lm", metavar="FILE", help="An n-gram model (ours or ARPA) in place of the built-in one.")
 neural = click.option("--neural", metavar="NAME", help="The neural model: a hub name or a folder.")
 weights = click.option("--weights", metavar="FILE", help="Weights written by `rescorer tune`.")
@@ -61,4 +62,4 @@ source = click.option(
 )
 
 # Every main class takes these by the same names.
-models = all_of(fast, glossary, lm, neural, weights, threads)
+models = all_of(fast, glossary, profile, lm, neural, weights, threads)

@@ -45,7 +45,7 @@ def command(
     first = next(entries, None)  # before any model loads
     # Only records survive in the output, so only their file may be replaced by it.
     inputs = [] if first and first.record and output_layout == "jsonl" else files_read(input_path)
-    models = (settings[name] for name in ("lm", "old_lm", "glossary", "weights"))
+    models = (settings[name] for name in ("lm", "old_lm", "glossary", "profile", "weights"))
     refuse_overwriting([*inputs, words, recordings, *models], [output_path])
     recording_of, bad = speech_options.recording_finder(recordings, encoding), BadRecords()
     ranker = Rescorer(**settings)
@@ -85,6 +85,8 @@ def _placed(error: InputError, entry: ListEntry, source: str) -> InputError:
 def _filled(template: str, ranker: Rescorer) -> list[Hypothesis]:
     from rescorer.rescoring.templates import fill_template
 
-    speech_options.refuse_given(("glossary", "weights", "expand", "mbr", "old_lm", "old_lm_share"), "templates")
+    speech_options.refuse_given(
+        ("glossary", "profile", "weights", "expand", "mbr", "old_lm", "old_lm_share"), "templates"
+    )
     models: dict[str, Any] = {"fast": ranker.neural is None, "lm": ranker.lm, "neural": ranker.neural}
     return fill_template(template, count=ranker.nbest or 5, threads=ranker.threads, **models)

@@ -17,7 +17,7 @@ from rescorer.formats.records import json_line
 from rescorer.formats.references import references_for, texts_and_references
 from rescorer.weights import Weights
 
-_MODELS = ("fast", "glossary", "lm", "neural", "weights", "threads")
+_MODELS = ("fast", "glossary", "profile", "lm", "neural", "weights", "threads")
 _LIST_OPTIONS = ("expand", "old_lm", "old_lm_share")
 _LIST_READING = ("words", "acoustic_scale")
 _FRAME_OPTIONS = ("blank", "beam", "kind")
@@ -41,7 +41,7 @@ def command(input_path: str, output_path: str, references: str | None, as_json: 
     The input is whatever `rescore` reads, CTC output (with --labels), or texts to correct: records with `text`, or
     lines. Give the options that you will use afterwards. Prints word error rates, also for a part that was not fitted.
     """
-    others = (settings[name] for name in ("lm", "old_lm", "glossary", "labels", "words", "recordings"))
+    others = (settings[name] for name in ("lm", "old_lm", "glossary", "profile", "labels", "words", "recordings"))
     inputs = frame_files(input_path) if settings["labels"] else files_read(input_path)
     refuse_overwriting([*inputs, references, *others], [output_path])
     if settings["labels"]:

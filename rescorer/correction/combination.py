@@ -16,10 +16,11 @@ from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lexicon.tables import VALID
 from rescorer.markup.guessing import guess_markup
 from rescorer.text.edits import Edit, patched
-from rescorer.text.hints import Hints
+from rescorer.text.hints import NO_HINTS, Hints
 
 if TYPE_CHECKING:
     from rescorer.glossary.glossary import Glossary
+    from rescorer.profiles.advice import Advice
 
 
 @dataclass(slots=True)
@@ -42,16 +43,17 @@ def combine(pipeline: Pipeline, texts: Sequence[str], names: Sequence[str], hint
     if pipeline.glossary_only:
         raise InputError("combine takes words from the other transcripts, so it does not go with glossary_only")
     first, lexicon = texts[0], pipeline.guards.lexicon
-    terms = _term_words(pipeline.glossary, lexicon) if pipeline.glossary else ()
+    terms = _term_words(pipeline.glossary, pipeline.advice, lexicon)
     comparison = compare(texts, names, pipeline.lm, terms)
     mended: list[Edit] = []
-    if pipeline.glossary:
+    if pipeline.glossary or pipeline.advice:
         mended = next(correct_texts(replace(pipeline, glossary_only=True), [(first, hints)])).edits
     code = (hints.markup or guess_markup(first)).code
     hints = replace(hints, protected=[*hints.protected, *code, *((edit.start, edit.end) for edit in mended)])
     proposer = Proposer(comparison, lexicon)
     judged = pipeline.weighed([first], [hints], proposer.best())
-    edits = sorted([*judged.chosen().get(0, []), *mended], key=lambda edit: edit.start)
+    taken = _in_house_style(judged.chosen().get(0, []), pipeline)
+    edits = sorted([*taken, *mended], key=lambda edit: edit.start)
 
     def rejected() -> list[Edit]:
         others = pipeline.weighed([first], [hints], proposer.others())
@@ -60,9 +62,22 @@ def combine(pipeline: Pipeline, texts: Sequence[str], names: Sequence[str], hint
     return Combination(first, patched(first, edits), edits[:], rejected, partial(doubts_of, comparison, len(texts)))
 
 
+def _in_house_style(edits: list[Edit], pipeline: Pipeline) -> list[Edit]:
+    """The words that other transcripts bring, as a profile's rules would have them."""
+    if pipeline.advice is None or not edits:
+        return edits
+    styling = replace(pipeline, glossary=None, advice=pipeline.advice.house_style, glossary_only=True)
+    results = styling.correct([edit.replacement for edit in edits], [NO_HINTS] * len(edits))
+    styled = (replace(edit, replacement=result.text) for edit, result in zip(edits, results, strict=True))
+    return [edit for edit in styled if edit.replacement != edit.original]
+
+
 @lru_cache(maxsize=4)
-def _term_words(glossary: "Glossary", lexicon: Lexicon) -> frozenset[str]:
+def _term_words(glossary: "Glossary | None", advice: "Advice | None", lexicon: Lexicon) -> frozenset[str]:
     """The words that only a term would bring: those that no dictionary has in lower case."""
+    glossary = advice.favoured(glossary) if advice else glossary
+    if not glossary:
+        return frozenset()
     words = list({word for phrase in glossary.phrases for word in phrase.words})
     return frozenset(
         word for word, flags in zip(words, lexicon.flags(words).tolist(), strict=True) if not flags & VALID

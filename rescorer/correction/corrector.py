@@ -15,6 +15,7 @@ from rescorer.judging.choice import ChoiceRule
 from rescorer.judging.guards import Guards, accepted_words
 from rescorer.lexicon.build import lexicon_for
 from rescorer.lm.ngram import NgramModel, ngram_for
+from rescorer.profiles.profile import ProfileOption, profile_for
 from rescorer.text.hints import NO_HINTS, SOURCES, Confidences, Hints, Spans
 from rescorer.threads import thread_count
 from rescorer.weights import Weights, weights_for
@@ -34,7 +35,8 @@ class Corrector:
     of terms, and with `glossary_only` nothing else is corrected. `min_confidence` replaces the default rule, which
     makes the edits that are likelier to help than to harm. `lm` is an n-gram model or its path, `neural` a hub name, a
     folder or a language model, and `weights` what `tune` returned, or its path. Words to
-    `accept` always stay. `threads` defaults to all cores.
+    `accept` always stay. `profile` is what `learn` returned, or its path; `glossary_only` lets its edits through too.
+    `threads` defaults to all cores.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Corrector:
         weights: Weights | PathArg | None = None,
         *,
         accept: Iterable[str] = (),
+        profile: ProfileOption = None,
         glossary_only: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -57,7 +60,8 @@ class Corrector:
             raise InputError(f"min_confidence must be between 0 and 1, not {min_confidence}")
         thread_count(threads)
         self.fast, self.source, self.min_confidence = fast, source, min_confidence
-        self.accept, self.glossary_only, self.threads = accepted_words(accept), glossary_only, threads
+        self.glossary_only, self.threads, self.profile = glossary_only, threads, profile_for(profile)
+        self.accept = accepted_words(accept) | accepted_words(self.profile.accept if self.profile else ())
         self.glossary, self.lm, self.weights = _glossary(glossary), ngram_for(lm), weights_for(weights, "correction")
         self.neural: LanguageModel | None = None
         if neural is not None or not fast:
@@ -158,6 +162,7 @@ class Corrector:
             neural=self.neural,
             source=self.source,
             glossary=self.glossary if glossary is None else _glossary(glossary),
+            advice=self.profile.advice if self.profile else None,
             glossary_only=self.glossary_only,
             threads=self.threads,
         )

@@ -1,10 +1,10 @@
 """The one way from texts to edits: producers, evidence, guards and the choice."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -31,8 +31,13 @@ from rescorer.text.hints import Hints
 
 if TYPE_CHECKING:
     from rescorer.glossary.glossary import Glossary
+    from rescorer.profiles.advice import Advice
 
 PLAUSIBLE_ODDS = -5.0  # below which an edit is neither made, whatever the weights, nor reported
+
+Places: TypeAlias = list[tuple[int, int, int]]  # text, start, end
+# It gives its proposals, and the places that are right as they stand.
+Producer: TypeAlias = Callable[[Batch], tuple[Proposals, Places]]
 
 
 class Judged(NamedTuple):
@@ -86,6 +91,7 @@ class Pipeline:
     neural: LanguageModel | None = None
     source: str | None = None
     glossary: "Glossary | None" = None
+    advice: "Advice | None" = None  # a profile's
     glossary_only: bool = False
     effort: Effort | None = None
     least_odds: float = PLAUSIBLE_ODDS
@@ -111,17 +117,16 @@ class Pipeline:
         return Batch.of(texts, hints)
 
     def judge(self, batch: Batch) -> Judged:
-        if self.glossary_only and self.glossary is None:
-            raise InputError("glossary_only needs a glossary")
-        parts = []
-        if self.glossary is not None:
-            from rescorer.glossary.propose import propose_terms
-
-            terms, standing = propose_terms(batch, self.glossary.index, self.neural, self.threads)
-            parts.append(terms)
-            # The judges of spelling know nothing of the user's terms, so they get no say where one stands or is made.
-            made = self.weighed(batch.texts, batch.hints, terms).chosen() if not self.glossary_only else {}
-            batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
+        if self.glossary_only and self.glossary is None and self.advice is None:
+            raise InputError("glossary_only needs a glossary or a profile")
+        parts, producers = [], list(self._users_producers())
+        for produce in producers:
+            proposals, standing = produce(batch)
+            parts.append(proposals)
+            # Later producers know nothing of these words of the user's, and get no say where one stands or is made.
+            if not self.glossary_only or produce is not producers[-1]:
+                made = self.weighed(batch.texts, batch.hints, proposals).chosen()
+                batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
         if not self.glossary_only:
             first = first_pass(language_of(self.lm), batch, self.effort or (FAST if self.neural is None else THOROUGH))
             spelled = propose_spellings(batch, first, self.neural, self.threads)
@@ -133,12 +138,32 @@ class Pipeline:
             parts += [spelled, Proposals.of(by_rule)]
         return self.weighed(batch.texts, batch.hints, Proposals.joined(parts))
 
+    def _users_producers(self) -> Iterator[Producer]:
+        """What the user wrote comes before what was learned from them."""
+        advice = self.advice
+        glossary = advice.glossary_with(self.glossary) if advice else self.glossary
+        if advice and advice.always:
+            yield partial(advice.always.propose, model=self.lm)
+        if glossary is not None:
+            yield partial(self._terms, glossary)
+        if advice and advice.learned:
+            yield partial(advice.learned.propose, model=self.lm)
+        if advice and advice.expected.glossary:
+            yield partial(advice.expected.propose, neural=self.neural, threads=self.threads)
+
+    def _terms(self, glossary: "Glossary", batch: Batch) -> tuple[Proposals, Places]:
+        from rescorer.glossary.propose import propose_terms
+
+        return propose_terms(batch, glossary.index, self.neural, self.threads)
+
     def weighed(self, texts: Sequence[str], hints: Sequence[Hints], proposals: Proposals) -> Judged:
         if not len(proposals.rows):
             return Judged(texts, hints, proposals, _NO_VERDICTS, self.guards)
         proposals = with_evidence(proposals, hints)
         odds = Verdicts.of(proposals.rows["log_odds"], proposals.rows["still_wrong"]).confidence_odds
         proposals = proposals.take((odds > self.least_odds).nonzero()[0])
+        if self.advice is not None:
+            proposals = self.advice.reweighed(proposals, texts)
         verdicts = self.rule.verdicts(proposals.rows) if len(proposals.rows) else _NO_VERDICTS
         return Judged(texts, hints, proposals, verdicts, self.guards)
 

@@ -24,6 +24,7 @@ from rescorer.kernels import Array
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel
+from rescorer.profiles.profile import ProfileOption
 from rescorer.rescoring.hotwords import Hotwords
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisList
 from rescorer.rescoring.passes import Passes, check_names, other_settings
@@ -73,6 +74,7 @@ class CtcDecoder(RankingOptions):
         kind: FrameKind | None = None,
         nbest: int = 10,
         mbr: bool = False,
+        profile: ProfileOption = None,
         threads: int | None = None,
     ) -> None:
         if not 1 <= beam <= MAX_BEAM or nbest > MAX_BEAM:
@@ -83,7 +85,15 @@ class CtcDecoder(RankingOptions):
         if tuned := weights_for(weights, "ctc"):
             check_names(tuned)
         super().__init__(
-            fast=fast, glossary=glossary, lm=lm, neural=neural, weights=tuned, nbest=nbest, mbr=mbr, threads=threads
+            fast=fast,
+            glossary=glossary,
+            profile=profile,
+            lm=lm,
+            neural=neural,
+            weights=tuned,
+            nbest=nbest,
+            mbr=mbr,
+            threads=threads,
         )
         self._pieces  # noqa: B018 - so that labels and models that do not fit together are reported now
 

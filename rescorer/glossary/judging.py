@@ -23,6 +23,9 @@ from rescorer.text.tokens import CAPITAL, UPPER
 # `neural_gains`, with its model filled in.
 Ask: TypeAlias = Callable[[Sequence[Question]], list[Array]]
 
+# From the scan, its matches, their features and the first judge's log odds, to better log odds.
+Revise: TypeAlias = Callable[[Scan, Array, Array, Array], Array]
+
 JUDGES_FILE = BUILT_IN / "english.glossary.bin"
 _KEPT = (
     *("gain", "sound", "letter_share", "same_letters", "shared_rarity", "terms", "cased", "speech"),
@@ -53,7 +56,7 @@ def judge(name: str) -> Judge:
     return load_judge(JUDGES_FILE, name, FEATURES if name == "fast" else NEURAL_FEATURES)
 
 
-def judged_matches(scan: Scan, first_judge: Judge) -> list[TermMatch]:
+def judged_matches(scan: Scan, first_judge: Judge, revise: Revise | None = None) -> list[TermMatch]:
     """The plausible matches that no rule forbids. Of overlapping matches for one term, the best is kept."""
     matches = scan.all_matches()
     if not len(matches):
@@ -63,6 +66,8 @@ def judged_matches(scan: Scan, first_judge: Judge) -> list[TermMatch]:
     logits = first_judge.logits(features)
     odds = np.logaddexp(logits[:, 0], logits[:, 1])
     ranks = logits[:, 0] - np.logaddexp(0, odds)
+    if revise is not None:
+        odds = revise(scan, matches, features, odds)
     odds[features["unknown_share"] >= MOST_UNKNOWN] = -np.inf  # another language, whose sounds we cannot tell
     rows = np.flatnonzero((odds > LEAST) | may_be_unmistakable(scan, matches))
     ranked = []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from rescorer.glossary.index import Index
-from rescorer.glossary.judging import SURE, Ask, TermMatch, add_second_opinion, gains_of, judge, judged_matches
+from rescorer.glossary.judging import SURE, Ask, Revise, TermMatch, add_second_opinion, gains_of, judge, judged_matches
 from rescorer.glossary.replacement import is_declared, is_unmistakable, replacement_for, restyled
 from rescorer.glossary.scan import Match, Scan
 from rescorer.judging.batch import Batch
@@ -22,13 +22,13 @@ _LEAST_CONFIDENCE, _HIGHEST_ODDS = 0.02, 7.0
 
 
 def propose_terms(
-    batch: Batch, index: Index, neural: LanguageModel | None, threads: int | None
+    batch: Batch, index: Index, neural: LanguageModel | None, threads: int | None, revise: Revise | None = None
 ) -> tuple[Proposals, list[tuple[int, int, int]]]:
     """The proposals, and the (text, start, end) where a term stands already, in whatever case."""
     if not index.entries or not len(batch.tokenized.tokens):
         return NO_PROPOSALS, []
     scan = Scan(batch, index)
-    rated, everyday, standing = judged_matches(scan, judge("fast")), list[TermMatch](), []
+    rated, everyday, standing = judged_matches(scan, judge("fast"), revise), list[TermMatch](), []
     for match, replacement in _standing_terms(scan, everyday_too=neural is not None):
         standing.append((match.text, match.start, match.end))
         if replacement:

@@ -24,7 +24,7 @@ _SIBLING_PREFIXES = [
         *("|a", "|an|un|non|in|im|il|ir|dis|de|anti|dys|mis|counter", "|hyper|hypo", "inter|intra|extra|intro"),
         *("ab|ad", "micro|macro", "pre|post|peri", "ante|anti|pro", "tachy|brady", "endo|exo|ecto", "over|under"),
         *("homo|hetero", "sub|super|supra", "in|ex|out|de", "im|ex", "up|down", "min|max", "uni|bi|tri|multi"),
-        *("mono|di|poly", "milli|micro|kilo|centi|nano|mega", "en|de|dis"),
+        *("mono|di|poly", "milli|micro|kilo|centi|nano|mega|giga|tera", "en|de|dis"),
     )
 ]
 _PREFIXED = re.compile("|".join(sorted({prefix for group in _SIBLING_PREFIXES for prefix in group if prefix})))

@@ -7,8 +7,11 @@ import numpy as np
 
 from rescorer.kernels import Array
 
-KINDS = ("spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency", "glossary", "combined")
-SPELLING, REAL_WORD, SOUND_ALIKE, APOSTROPHE, SPLIT, MERGE, CONSISTENCY, GLOSSARY, COMBINED = range(len(KINDS))
+KINDS = (
+    *("spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency"),
+    *("glossary", "combined", "profile"),
+)
+SPELLING, REAL_WORD, SOUND_ALIKE, APOSTROPHE, SPLIT, MERGE, CONSISTENCY, GLOSSARY, COMBINED, PROFILE = range(len(KINDS))
 
 # Where a proposal's odds come from.
 JUDGED = 0  # a judge that was fitted to the words alone, so other evidence counts on top

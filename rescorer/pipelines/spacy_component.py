@@ -39,7 +39,7 @@ class CorrectorComponent:
     "rescorer",
     assigns=["doc._.corrected", "doc._.edits", "doc.spans"],
     default_config={
-        **dict.fromkeys(("source", "glossary", "min_confidence", "lm", "neural", "weights", "threads")),
+        **dict.fromkeys(("source", "glossary", "profile", "min_confidence", "lm", "neural", "weights", "threads")),
         **dict.fromkeys(("fast", "glossary_only"), False),
     },
 )
@@ -49,6 +49,7 @@ def make_component(
     fast: bool,
     source: str | None,
     glossary: str | list[str] | None,
+    profile: str | None,
     min_confidence: float | None,
     lm: str | None,
     neural: str | None,
@@ -62,6 +63,7 @@ def make_component(
         fast=fast,
         source=source,
         glossary=glossary,
+        profile=profile,
         min_confidence=min_confidence,
         lm=lm,
         neural=neural,

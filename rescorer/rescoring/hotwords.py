@@ -1,4 +1,4 @@
-"""A glossary in ranking: its terms count as likelier, and results spell them its way."""
+"""A glossary or a profile in ranking: its terms count as likelier, and results spell them its way."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import numpy as np
 from rescorer.glossary.glossary import Glossary
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
+from rescorer.profiles.profile import Profile
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import HypothesisList
 from rescorer.rescoring.passes import FIRST_PASS
@@ -33,9 +34,15 @@ class Hotword(NamedTuple):
 
 class Hotwords:
     def __init__(
-        self, glossary: Glossary, features: TextFeatures, neural: LanguageModel | None, threads: int | None
+        self,
+        glossary: Glossary | None,
+        profile: Profile | None,
+        features: TextFeatures,
+        neural: LanguageModel | None,
+        threads: int | None,
     ) -> None:
-        self._glossary, self._neural, self._threads = glossary, neural, threads
+        self._glossary, self._profile, self._neural, self._threads = glossary, profile, neural, threads
+        glossary = profile.advice.favoured(glossary) if profile else glossary or Glossary([])
         phrases = glossary.phrases
         texts = [" ".join(phrase.words) for phrase in phrases]
         forms, columns = features.word_features(texts)
@@ -66,7 +73,15 @@ class Hotwords:
         from rescorer.correction.corrector import Corrector
 
         fast = self._neural is None
-        return Corrector(fast, "speech", self._glossary, neural=self._neural, glossary_only=True, threads=self._threads)
+        return Corrector(
+            fast,
+            "speech",
+            self._glossary,
+            neural=self._neural,
+            profile=self._profile,
+            glossary_only=True,
+            threads=self._threads,
+        )
 
     def _in_text(self, text: str) -> tuple[float, float]:
         words, gain, nonwords, free = normalised_words(text), 0.0, 0.0, 0

@@ -14,6 +14,7 @@ from rescorer.kernels import Array
 from rescorer.lm.neural import DEFAULT_MODEL, NeuralOption, neural_for
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.lm.protocol import LanguageModel
+from rescorer.profiles.profile import ProfileOption, profile_for
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hotwords import Hotwords
 from rescorer.rescoring.hypotheses import Hypothesis, counted_features
@@ -83,6 +84,7 @@ class RankingOptions:
         *,
         fast: bool,
         glossary: GlossaryOption,
+        profile: ProfileOption,
         lm: NgramModel | PathArg | None,
         neural: NeuralOption,
         weights: Weights | None,
@@ -94,7 +96,7 @@ class RankingOptions:
         if nbest is not None and nbest < 1:
             raise InputError(f"nbest must be at least 1, not {nbest}")
         self.glossary, self.lm, self.weights = glossary_for(glossary), ngram_for(lm), weights
-        self.nbest, self.mbr, self.threads = nbest, mbr, threads
+        self.profile, self.nbest, self.mbr, self.threads = profile_for(profile), nbest, mbr, threads
         self.neural = neural_for(neural, fast, threads)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -105,7 +107,7 @@ class RankingOptions:
         terms = self.glossary if glossary is None else glossary_for(glossary)
         return Ranker(
             features=self._features,
-            hotwords=self._hotwords_of(terms) if terms else None,
+            hotwords=self._hotwords_of(terms) if terms or self.profile else None,
             neural=self.neural,
             nbest=self.nbest,
             mbr=self.mbr,
@@ -122,6 +124,8 @@ class RankingOptions:
         return TextFeatures(self.lm)
 
     @cached_property
-    def _hotwords_of(self) -> Callable[[Glossary], Hotwords]:
-        build = partial(Hotwords, features=self._features, neural=self.neural, threads=self.threads)
+    def _hotwords_of(self) -> Callable[[Glossary | None], Hotwords]:
+        build = partial(
+            Hotwords, profile=self.profile, features=self._features, neural=self.neural, threads=self.threads
+        )
         return lru_cache(GLOSSARIES_KEPT)(build)

@@ -12,6 +12,7 @@ from rescorer.glossary.glossary import GlossaryOption
 from rescorer.lattice.graph import Lattice
 from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel, ngram_for
+from rescorer.profiles.profile import ProfileOption
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
 from rescorer.rescoring.lattices import beside_end_to_end_model, best_paths, in_place_of_old_model
@@ -53,6 +54,7 @@ class Rescorer(RankingOptions):
         *,
         nbest: int | None = None,
         mbr: bool = False,
+        profile: ProfileOption = None,
         old_lm: NgramModel | PathArg | None = None,
         old_lm_share: float = 0.5,
         threads: int | None = None,
@@ -63,7 +65,15 @@ class Rescorer(RankingOptions):
         self.old_lm = None if old_lm is None else ngram_for(old_lm)
         tuned = weights_for(weights, "nbest", "lattice")
         super().__init__(
-            fast=fast, glossary=glossary, lm=lm, neural=neural, weights=tuned, nbest=nbest, mbr=mbr, threads=threads
+            fast=fast,
+            glossary=glossary,
+            profile=profile,
+            lm=lm,
+            neural=neural,
+            weights=tuned,
+            nbest=nbest,
+            mbr=mbr,
+            threads=threads,
         )
 
     def rescore(

@@ -14,8 +14,8 @@ _PLACE = attrgetter("start", "end")
 class Edit:
     """`text[start:end]` is `original`. `confidence` is the probability that `replacement` is what was meant.
 
-    `kind` is "spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency", "glossary" or
-    "combined".
+    `kind` is "spelling", "real-word", "sound-alike", "apostrophe", "split", "merge", "consistency", "glossary",
+    "combined" or "profile".
     """
 
     start: int

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from rescorer import CtcDecoder, RescorerWarning, Weights
+from rescorer import CtcDecoder, Profile, RescorerWarning, Weights
 
 ZENTRIVO = [
     *"we|use|",
@@ -63,3 +63,8 @@ def test_a_glossary_given_with_a_call_serves_that_call_alone(frames, letters):
     assert decoder.decode(spoken, glossary=["Zentrivo"]) == expected
     assert decoder.decode_batch([spoken] * 2, glossary=["Zentrivo"]) == [expected] * 2
     assert decoder.decode(spoken)[0].text == "we use central"
+
+
+def test_a_profiles_names_are_heard_too(frames, letters):
+    decoder = CtcDecoder(letters, fast=True, profile=Profile(names={"Zentrivo": 3}, always={"use": "run"}))
+    assert decoder.decode(frames(ZENTRIVO))[0].text == "we run Zentrivo"

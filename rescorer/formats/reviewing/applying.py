@@ -38,7 +38,7 @@ def apply_review(
         if encoding == "utf-8" or review == STANDARD_STREAM:
             raise
         listed = read_review(review, encoding)
-    source = source or _named_source(listed, review)
+    source = source or named_source(listed, review)
     reading, name = listed.reading or ReadOptions(encoding=encoding), display_name(source)
     with ExitStack() as stack:
         if source == STANDARD_STREAM or not Path(source).expanduser().is_file():  # it is read twice
@@ -57,7 +57,7 @@ def apply_review(
     return len(listed.edits)
 
 
-def _named_source(review: Review, path: PathArg) -> Path:
+def named_source(review: Review, path: PathArg) -> Path:
     if review.file is None or review.file == display_name(STANDARD_STREAM):
         raise InputError.at(review.name, None, "the list names no source file; give it with -i")
     here, beside = Path(review.file), Path(path).expanduser().parent / Path(review.file).name

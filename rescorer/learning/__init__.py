@@ -1,0 +1,1 @@
+"""Learning a profile from documents, corrected transcripts and reviewed lists."""

@@ -1,0 +1,120 @@
+"""What there is to learn from, as texts: documents, transcripts before and after editing, and reviewed lists."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from rescorer.errors import InputError, RescorerWarning
+from rescorer.files import STANDARD_STREAM, PathArg
+from rescorer.formats.correcting import warn_of
+from rescorer.formats.documents import ReadOptions, open_document
+from rescorer.formats.kinds import formats_by_suffix
+from rescorer.formats.marked_up import parsed
+from rescorer.formats.reviewing.applying import apply_review, named_source
+from rescorer.formats.reviewing.sheet import read_review
+from rescorer.learning.office import OLDER_KINDS, READERS, read_office
+from rescorer.markup.kinds import KINDS
+
+TextOrPath: TypeAlias = str | os.PathLike[str]
+
+
+class Lesson(NamedTuple):
+    """A document has no `before`. Of a reviewed list, only the `taken` replacements are known to be right."""
+
+    name: str
+    after: str
+    before: str | None = None
+    taken: tuple[str, ...] | None = None
+    files: tuple[PathArg, ...] = ()
+
+
+def document_lessons(documents: Iterable[TextOrPath], reading: ReadOptions) -> Iterator[Lesson]:
+    for number, document in enumerate(_listed(documents, "documents"), 1):
+        if isinstance(document, str):
+            yield Lesson(f"document {number}", document)
+        elif not isinstance(document, os.PathLike):
+            raise InputError(f"document {number} is neither a text nor a Path, but {document!r:.80}")
+        else:
+            yield _with_text(Lesson(os.fspath(document), text_of(document, reading), files=(document,)))
+
+
+def _with_text(lesson: Lesson) -> Lesson:
+    if not lesson.after.strip():
+        advice = "; a scan needs text recognition first" * lesson.name.lower().endswith(".pdf")
+        warnings.warn(f"{lesson.name}: there is no text in it{advice}", RescorerWarning, stacklevel=2)
+    return lesson
+
+
+def correction_lessons(corrections: Iterable[tuple[TextOrPath, TextOrPath]], reading: ReadOptions) -> Iterator[Lesson]:
+    for number, pair in enumerate(_listed(corrections, "corrections"), 1):
+        is_pair = isinstance(pair, list | tuple) and len(pair) == 2
+        if not is_pair or not all(isinstance(side, str | os.PathLike) for side in pair):
+            raise InputError(f"correction {number} is not a pair of texts, before and after, but {pair!r:.80}")
+        are_folders = all(not isinstance(side, str) and Path(side).expanduser().is_dir() for side in pair)
+        for sides in _namesakes(*(Path(side).expanduser() for side in pair)) if are_folders else [pair]:
+            before, after = (side if isinstance(side, str) else text_of(side, reading) for side in sides)
+            files = tuple(side for side in sides if not isinstance(side, str))
+            yield Lesson(" and ".join(map(os.fspath, files)) or f"correction {number}", after, before, files=files)
+
+
+def _namesakes(before: Path, after: Path) -> Iterator[tuple[Path, Path]]:
+    """The files of two folders that have the same name but for its ending."""
+    old, new = _by_stem(before), _by_stem(after)
+    if not old.keys() & new.keys():
+        raise InputError.at(before, None, f"no file in it has a namesake in {after}")
+    for stem in sorted(old.keys() | new.keys()):
+        if stem in old and stem in new:
+            yield old[stem], new[stem]
+        else:
+            warn_of(InputError.at(old.get(stem) or new[stem], None, "has no namesake in the other folder"))
+
+
+def _by_stem(folder: Path) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in sorted(folder.rglob("*")):
+        inside = path.relative_to(folder)
+        if path.is_file() and not any(part.startswith((".", "~$")) for part in inside.parts):
+            stem = str(Path(str(inside).lower().removesuffix(".gz")).with_suffix(""))
+            if files.setdefault(stem, path) != path:
+                raise InputError.at(path, None, f"has the same name as {files[stem].name}; give the pairs one by one")
+    return files
+
+
+def review_lessons(reviews: Iterable[PathArg]) -> Iterator[Lesson]:
+    """Each list's source, before and after the edits that the reviewer kept."""
+    for path in _listed(reviews, "reviews"):
+        review = read_review(path)
+        if review.reading is None:
+            advice = "every row was deleted, so its source is unknown; give that as a correction of itself"
+            raise InputError.at(review.name, None, advice)
+        source = named_source(review, path)
+        with tempfile.TemporaryDirectory() as folder:
+            apply_review(path, edited := Path(folder, source.name), source)
+            before, after = (text_of(side, review.reading) for side in (source, edited))
+        yield Lesson(review.name, after, before, tuple(edit.replacement for edit in review.edits), (path, source))
+
+
+def text_of(path: PathArg, reading: ReadOptions) -> str:
+    """The prose of a document, a transcript or a table's column."""
+    if Path(path).suffix.lower() in (*READERS, *OLDER_KINDS):
+        return read_office(path)
+    column = reading.column if reading.format or any(row.family == "table" for row in formats_by_suffix(path)) else None
+    source = STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path
+    with open_document(source, ReadOptions(reading.format, column, reading.encoding)) as document:
+        texts = []
+        for block in document.blocks:
+            if block.problem:
+                warn_of(block.problem)
+            texts.append(block.text or "")
+    if document.format.name in KINDS:
+        return parsed("".join(texts), document.format.name, document.name).readable()
+    return "\n".join(texts)
+
+
+def _listed(given: Iterable[object], name: str) -> Iterable[Any]:
+    if isinstance(given, str | bytes | os.PathLike) or not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a list, not {given!r:.80}")
+    return given

@@ -1,0 +1,123 @@
+import sys
+
+import pytest
+
+import rescorer
+from rescorer import Corrector, InputError
+from rescorer.cli.main import run
+
+RELEASE = """Quarterly Results And Future Plans
+
+Today Zentrivo reported record sales of its drug tirzepatide. "We are proud," said Anna Voskuil, who leads Zentrivo.
+We recieved approval in May. Sales of tirzepatide doubled, and Voskuil expects Zentrivo to grow. The Company will
+hire more staff, and the Company thanks its Board. Call `fetch_rows` or see https://zentrivo.example/qwertz for more.
+"""
+SENTENCE = "Last week we met Anna Voskuil of Zentrivo."
+
+
+@pytest.fixture(scope="module")
+def profile():
+    return rescorer.learn(documents=[RELEASE])
+
+
+def corrected(profile, text):
+    return Corrector(fast=True, source="speech", profile=profile).correct(text).text
+
+
+def test_names_and_jargon_are_learned_and_mended(profile):
+    assert {"Zentrivo", "Voskuil", "Anna Voskuil"} <= profile.names.keys()
+    assert profile.jargon == {"tirzepatide": 2}
+    heard = "I asked Anna Voskil how zen trivo will price terzepatide."
+    assert corrected(profile, heard) == "I asked Anna Voskuil how Zentrivo will price tirzepatide."
+
+
+def test_typos_and_code_are_not_learned(profile):
+    learned = {word.lower() for word in (*profile.names, *profile.jargon, *profile.words)}
+    assert learned.isdisjoint({"recieved", "fetch_rows", "qwertz"})
+    assert "Left out as typos (1): recieved" in profile.report
+    assert corrected(profile, "We recieved it, and they received it.") == "We received it, and they received it."
+
+
+def test_no_stray_capitals(profile):
+    text = "The company told its board of the quarterly results and future plans, and it may grow."
+    assert corrected(profile, text) == text
+
+
+def test_a_slip_in_a_name_is_not_a_second_name():
+    profile = rescorer.learn(["We like Zentrivo a lot. " * 4 + "We like Zentrvio a lot."])
+    assert list(profile.names) == ["Zentrivo"]
+
+
+def test_jargon_is_no_longer_taken_for_a_typo(fast):
+    text = "The kubelet restarts each contaner."
+    profile = rescorer.learn(["The contaner is ours. Each contaner runs, a contaner stops, and no contaner waits."])
+    assert fast.correct(text).text != text == corrected(profile, text)
+
+
+def write_word(path):
+    document = pytest.importorskip("docx").Document()
+    paragraph = document.add_table(1, 1).cell(0, 0).paragraphs[0]
+    for run_of_text in (SENTENCE[:25], SENTENCE[25:]):
+        paragraph.add_run(run_of_text)
+    document.save(path)
+
+
+def write_slides(path):
+    slides = pytest.importorskip("pptx").Presentation()
+    slide = slides.slides.add_slide(slides.slide_layouts[1])
+    slide.placeholders[1].text = "Last week we met Anna Voskuil"
+    slide.notes_slide.notes_text_frame.text = "She comes from Zentrivo."
+    slides.save(path)
+
+
+def write_pdf(path):
+    pytest.importorskip("pypdf")
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    figure.text(0, 0.5, SENTENCE)
+    with pytest.importorskip("matplotlib").rc_context({"pdf.use14corefonts": True}):
+        figure.savefig(path)
+
+
+WRITERS = {"a.docx": write_word, "a.pptx": write_slides, "a.pdf": write_pdf}
+TEXTS = {
+    "a.md": f"# Notes\n\n{SENTENCE}\n\n```\nwe saw Qwertzon here\n```\n",
+    "a.html": f'<p class="Qwertzon">{SENTENCE}</p>',
+    "a.py": f"# {SENTENCE}\nx = Qwertzon\n",
+    "a.srt": f"1\n00:00:01,000 --> 00:00:02,000\n{SENTENCE}\n",
+    "a.csv": f"id,text\nQwertzon,{SENTENCE}\n",
+}
+
+
+@pytest.mark.parametrize("name", [*WRITERS, *TEXTS])
+def test_each_kind_of_file_teaches_its_prose(tmp_path, name):
+    WRITERS.get(name, lambda path: path.write_text(TEXTS[name]))(tmp_path / name)
+    assert rescorer.learn([tmp_path / name]).names.keys() - {"Anna"} == {"Anna Voskuil", "Voskuil", "Zentrivo"}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_damaged_document_is_named(tmp_path, name):
+    WRITERS[name](path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[:300])
+    with pytest.raises(InputError, match=f"{name}.*damaged"):
+        rescorer.learn([path])
+
+
+def test_a_missing_extra_and_an_old_format_are_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    for name, message in (("a.pdf", r"rescorer\[documents\]"), ("a.doc", "save it as .docx")):
+        (tmp_path / name).write_bytes(b"%PDF-1.4")
+        with pytest.raises(InputError, match=message):
+            rescorer.learn([tmp_path / name])
+
+
+def test_a_text_is_not_taken_for_a_list_of_documents():
+    with pytest.raises(InputError, match="must be a list"):
+        rescorer.learn(RELEASE)
+
+
+def test_the_command_adds_to_its_profile(tmp_path, capsys):
+    for name, text in (("a.txt", SENTENCE), ("b.txt", "We asked Zentrivo and Quorvex.")):
+        (tmp_path / name).write_text(text)
+        assert run(["learn", str(tmp_path / name), "-o", str(tmp_path / "own.toml")]) == 0
+    assert rescorer.Profile.load(tmp_path / "own.toml").names["Zentrivo"] == 2
+    assert "Names (1 new of" in capsys.readouterr().out
