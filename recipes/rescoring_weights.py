@@ -25,14 +25,14 @@ from rescorer.tuning import Choices, fit_weights
 SET, LISTS = "nbest/espnet100h-dev-clean", 1000
 # Rough weights that decide which texts are gathered, and from which each fit starts.
 LIST_START = {"first_pass": 0.55, "rank": -0.1, "ngram": 0.14, "words": -0.6, "unknown": -2.2, "nonwords": -0.6}
-LIST_START |= {"spelling": 0.07, "repeats": 0.2}
+LIST_START |= {"spelling": 0.07, "repeats": 0.2, "dropped": -1.4}
 EXPANSION_START = {"candidates": -0.6, "candidate_odds": 0.65, "candidate_doubt": 0.25, "candidate_recalled": 0.6}
 EXPANSION_START |= {"recombined": 0.1}
 CTC_START = {"first_pass": 0.5, "ngram": 0.3, "unknown": -2.5, "nonwords": -0.7, "spelling": 0.15, "words": 0.4}
 WIDE_MARGIN = 4.0
 # Defaults must suit other recognisers too, so these may not follow one recogniser's quirks all the way. Each is a
 # range for the weight over that of `first_pass`.
-RANGES = {"words": (-1, np.inf), "rank": (-np.inf, 0)}
+RANGES = {"words": (-1, np.inf), "rank": (-np.inf, 0), "dropped": (-np.inf, -2.5)}
 FUSED_WEIGHT = 0.5  # of the neural model, in lists that imitate a first pass with a strong model of its own
 
 Values = dict[str, float]

@@ -47,7 +47,7 @@ def spoken_word(symbol: str) -> str:
 def unscaled_if_posteriors(lattice: Lattice) -> Lattice:
     """Take USUAL_ACOUSTIC_SCALE off again where it does not belong: an end-to-end model's scores need none."""
     unscaled = replace(lattice, features=lattice.features / USUAL_ACOUSTIC_SCALE)
-    return unscaled if unscaled.has_posteriors() else lattice
+    return lattice if unscaled.posterior_cost() is None else unscaled
 
 
 def name_by_file(source: str) -> str:

@@ -74,13 +74,13 @@ class Lattice:
     def node_count(self) -> int:
         return int(self.ends[-1]) + 1 if len(self.ends) else 1
 
-    def has_posteriors(self) -> bool:
-        """Whether `first_pass` is the log probability of the text, as from an end-to-end model, and not of the audio.
+    def posterior_cost(self) -> float | None:
+        """What a word of the best path costs, if `first_pass` is the text's log probability and not the audio's.
 
-        Then the best path costs next to nothing. A lattice with the scores of a language model is taken not to be so.
+        So it is with an end-to-end model, whose best path costs next to nothing and which has no other scores.
         """
         if self.feature_names != ("first_pass",) or not self.features.any():
-            return False
+            return None
         best = [(0.0, 1), *[(-np.inf, 1)] * (self.node_count - 1)]  # by node: the score, and the words plus one
         arcs = zip(self.starts.tolist(), self.ends.tolist(), self.features[:, 0].tolist(), self.words, strict=True)
         for start, end, score, phrase in arcs:
@@ -88,7 +88,7 @@ class Lattice:
             if before + score > best[end][0]:
                 best[end] = before + score, words + len(phrase.split())
         score, words = best[-1]
-        return -_POSTERIOR_COST * words <= score <= 0
+        return -score / words if 0 <= -score / words <= _POSTERIOR_COST else None
 
     def search(
         self,

@@ -9,6 +9,7 @@ from rescorer.lattice.graph import Lattice
 from rescorer.rescoring.features import TextFeatures
 from rescorer.rescoring.hypotheses import NOT_SUPPLIED, HypothesisList
 from rescorer.rescoring.lattices import best_paths
+from rescorer.rescoring.passes import doubt_scale
 from rescorer.rescoring.ranker import Ranker
 from rescorer.rescoring.ranking import Utterance
 from rescorer.rescoring.suggestions import Suggester, Suggestion
@@ -47,6 +48,8 @@ class Expander:
         new = paths.select(np.flatnonzero([text not in known for text in paths.texts]))
         estimates = {**new.features, "first_pass": np.minimum(new.features["first_pass"], 0)}
         estimates |= {name: estimates[name] + listed.features[name][sources[0]] for name in given}
+        if doubt_scale(listed.posterior_cost()) < 1:  # so sure a first pass would have listed any likelier text
+            estimates["first_pass"] = np.minimum(estimates["first_pass"], listed.features["first_pass"].min())
         ahead = np.searchsorted(np.sort(-listed.features["first_pass"]), -estimates["first_pass"], side="right")
         estimates |= {"rank": np.log(1.0 + ahead), "recombined": 1.0 * (estimates["candidates"] == 0)}
         return _joined(listed, HypothesisList(new.texts, estimates))

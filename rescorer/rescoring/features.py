@@ -1,5 +1,6 @@
 """The features that come from a hypothesis's text alone, short of the neural model."""
 
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -26,6 +27,8 @@ _IMPOSSIBLE = -1e6
 _DIGIT_LOGPROB = -2.3
 _RARE_BELOW, _VERY_RARE, _MOST_RARITY = -8.0, 3.0, 8.0  # rarity counts nats below the first
 _MISMATCH_SHARE, _MISMATCH_WORDS = 0.6, 6
+# Subword models offer "they'" for "they'll", which would pass for "they". "boys'", "goin'" and "o'" are words.
+_CUT_CONTRACTION = re.compile(r"[a-z]+(?<![so])(?<!in)'", re.IGNORECASE)
 
 
 class Token(NamedTuple):
@@ -132,8 +135,10 @@ class TextFeatures:
             spelling = np.where(spelled, self.lexicon.spelling_logprobs(words), by_length) * (ids == 0)
         rarity = np.where(ids == 0, _MOST_RARITY, np.clip(_RARE_BELOW - self.unigrams[ids], 0, _MOST_RARITY))
         by_word = np.stack([np.ones(len(words)), ids == 0, nonwords, spelling, rarity], axis=1)
-        by_token = _sums_of_runs(by_word, list(map(len, split))).tolist()
-        for token, form, (*counts, rare) in zip(tokens, forms, by_token, strict=True):
+        by_token = _sums_of_runs(by_word, list(map(len, split)))
+        if self.lexicon is not None and self.lexicon.is_english:
+            by_token[:, WORD_FEATURES.index("nonwords")] += [bool(_CUT_CONTRACTION.fullmatch(each)) for each in tokens]
+        for token, form, (*counts, rare) in zip(tokens, forms, by_token.tolist(), strict=True):
             yield Token(form, tuple(counts), f" {' '.join(normalised_words(token))} ", min(rare, _MOST_RARITY))
 
     def _known_form(self, token: str) -> str:

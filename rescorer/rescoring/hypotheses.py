@@ -1,5 +1,6 @@
 """Hypotheses: what users give, what ranking works on, and what comes back."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -8,18 +9,20 @@ import numpy as np
 
 from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array
+from rescorer.text.differences import differences
 from rescorer.weights import as_score
 
 MAX_HYPOTHESES = 100_000
 MAX_HYPOTHESIS_CHARACTERS = 1_000_000
 NOT_SUPPLIED = -1
+_WHOLE_PROBABILITY = 1.05  # allowing for rounding
 _ATTRIBUTES = ("text", "score", "features", "logit_score", "lm_score")
 _BEAM_LENGTHS = (4, 5)  # of the tuples of pyctcdecode and ESPnet, which end in the score or in an object with it
 _SLOPE_CAUTION = 40.0  # squared nats of disagreement at which half of a list's slope is believed
 # The features that ranking computes. A supplied feature of the same name is kept as "input.<name>".
 OWN_FEATURES = frozenset(
     {"first_pass", "rank", "order", "ngram", "counted", "neural", "neural_counted"}
-    | {"words", "unknown", "nonwords", "spelling", "repeats", "glossary"}
+    | {"words", "dropped", "unknown", "nonwords", "spelling", "repeats", "glossary"}
     | {"recombined", "candidates", "candidate_odds", "candidate_doubt", "candidate_recalled"}
 )
 
@@ -80,6 +83,13 @@ class HypothesisList(NamedTuple):
                 scores += weight * values
         return scores
 
+    def posterior_cost(self) -> float | None:
+        """What a word of the best text costs, if the first pass's scores can be the texts' log probabilities."""
+        scores = self.features["first_pass"].tolist()
+        if len(scores) < 2 or (best := max(scores)) >= 0 or sum(map(math.exp, scores)) > _WHOLE_PROBABILITY:
+            return None
+        return float(-best / (len(self.texts[scores.index(best)].split()) + 1))
+
     def rows(self, chosen: list[int] | slice) -> list[dict[str, float]]:
         values = np.array(list(self.features.values())).T[chosen].tolist()
         return [dict(zip(self.features, row, strict=True)) for row in values]
@@ -128,6 +138,19 @@ def rank_features(scores: Array, ranks: Array) -> dict[str, Array]:
     """`order` stands in for scores that are missing, or too close to be log probabilities (Whisper's are)."""
     gaps = scores.max(initial=-np.inf) - scores
     return {"first_pass": scores, "rank": np.log(ranks), "order": np.maximum(np.log(ranks) - 3 * gaps, 0)}
+
+
+def dropped_words(listed: HypothesisList) -> Array:
+    """How many words of the first pass's best text each text leaves out, with nothing in their place.
+
+    Any language model gains by that, whatever was said.
+    """
+    split = [text.split() for text in listed.texts]
+    if not split:
+        return np.zeros(0)
+    best = split[listed.features["first_pass"].argmax() if "first_pass" in listed.features else 0]
+    lost = (sum(end - start for start, end, new in differences(best, words) if not new) for words in split)
+    return np.fromiter(lost, np.float64)
 
 
 def counted_features(listed: HypothesisList) -> dict[str, Array]:

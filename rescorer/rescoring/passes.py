@@ -13,6 +13,8 @@ from rescorer.weights import Weights
 FAST = "fast."  # marks the weights of the n-gram pass
 FIRST_PASS = {"first_pass": 1.0, "rank": -1.0}  # weights that keep the recogniser's own order
 _NGRAM_SIDE = ("ngram", "counted", "unknown", "spelling")
+_USUAL_COST = 0.05  # ESPnet's and Whisper's lists are seldom surer
+_LEAST_DOUBT_SCALE = 0.25
 _LIKENESS_OF_A_SLIP = 0.75
 
 
@@ -36,9 +38,30 @@ class Passes:
         final |= {name: self.final.get(name, 0.0) / 2 for name in ("neural", "neural_counted")}
         return Passes(self.fast, final | {"glossary": final.get("ngram", 0.0) + final["neural"]})
 
+    def weakened(self, scale: float) -> "Passes":
+        """With `scale` times the say for all else, beside the first pass.
+
+        So that scores stay fair odds, the first pass gains what the others lose, until it counts in full.
+        """
+
+        def scaled(weights: Mapping[str, float]) -> dict[str, float]:
+            factor = min(scale / weights["first_pass"], 1)
+            lowered = {name: factor * weight for name, weight in weights.items()}
+            return lowered | {"first_pass": min(weights["first_pass"] / scale, 1)}
+
+        return self if scale == 1 else Passes(scaled(self.fast), scaled(self.final))
+
     def values(self) -> dict[str, float]:
         fast = {FAST + name: value for name, value in self.fast.items() if name != "neural"}
         return {**self.final, **fast} if self.final.get("neural") else dict(self.final)
+
+
+def doubt_scale(cost: float | None, usual_cost: float = _USUAL_COST) -> float:
+    """The language models' say, given what a word of its best text costs the recogniser, in nats, if known.
+
+    One that is hardly ever in doubt knows this kind of speech better than they do.
+    """
+    return 1 if cost is None else min(max(cost / usual_cost, _LEAST_DOUBT_SCALE), 1)
 
 
 @cache

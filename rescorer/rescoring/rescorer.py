@@ -14,9 +14,9 @@ from rescorer.lm.neural import NeuralOption
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.profiles.profile import ProfileOption
 from rescorer.rescoring.features import TextFeatures
-from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, supplied_list
+from rescorer.rescoring.hypotheses import Hypothesis, HypothesisLike, HypothesisList, dropped_words, supplied_list
 from rescorer.rescoring.lattices import beside_end_to_end_model, best_paths, in_place_of_old_model
-from rescorer.rescoring.passes import Passes, check_names, default_passes, other_settings
+from rescorer.rescoring.passes import Passes, check_names, default_passes, doubt_scale, other_settings
 from rescorer.rescoring.ranker import Ranker, RankingOptions
 from rescorer.rescoring.ranking import Utterance
 from rescorer.rescoring.streams import OnError, Recordings, best_text, numbered_errors, recent, with_context
@@ -143,25 +143,27 @@ class Rescorer(RankingOptions):
         """A list as it is, or the best paths of a lattice. For `tuning`, those under other weights too."""
         if not isinstance(item, Lattice):
             listed = supplied_list([] if item is None else item)
-            return Utterance(listed, self._passes(weights, "old_lm" in listed.features))
-        passes = self._passes(weights, "old_lm" in item.feature_names, item)
+            return Utterance(listed, self._passes(weights, listed))
+        passes = self._passes(weights, item)
         settings = [passes.fast, *other_settings(passes.fast)] if tuning else [passes.fast]
         listed = best_paths(item, ranker, settings, "", max(LATTICE_PATHS, self.nbest or 0))
         return Utterance(listed._replace(shown=PATHS_SHOWN), passes)
 
-    def _passes(self, weights: Weights | None, has_old_scores: bool, lattice: Lattice | None = None) -> Passes:
+    def _passes(self, weights: Weights | None, given: HypothesisList | Lattice) -> Passes:
         if weights is not None:
             return Passes.of(weights)
-        knows_old = has_old_scores or self.old_lm is not None
-        if not knows_old and lattice is None:
-            return self._list_passes
-        if not knows_old and lattice and lattice.has_posteriors():
-            return beside_end_to_end_model(self._list_passes)
-        own_features = lattice.feature_names if lattice else ()
-        return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share * knows_old, own_features)
+        arc_features = given.feature_names if isinstance(given, Lattice) else ()
+        if self.old_lm is not None or "old_lm" in (arc_features if isinstance(given, Lattice) else given.features):
+            return in_place_of_old_model(default_passes("nbest"), 1 - self.old_lm_share, arc_features)
+        cost = given.posterior_cost()
+        if isinstance(given, HypothesisList):
+            return self._list_passes.weakened(doubt_scale(cost))
+        if cost is None:
+            return in_place_of_old_model(default_passes("nbest"), 1, arc_features)
+        return beside_end_to_end_model(self._list_passes).weakened(doubt_scale(cost))
 
     def _completed(self, utterances: Sequence[Utterance], ranker: Ranker) -> list[Utterance]:
-        """With the new texts of `expand`, and the scores of `old_lm`."""
+        """With the new texts of `expand`, and the features `dropped` and `old_lm`."""
         supplied = {name for each in utterances if each.listed.texts for name in each.listed.features}
         if self.weights and supplied and not self._has_checked_weights:
             check_names(self.weights, supplied)
@@ -171,6 +173,7 @@ class Rescorer(RankingOptions):
             listed = utterance.listed
             if self.expand and _can_expand(listed):
                 listed = self._expander.expand(utterance, ranker)
+            listed = listed.with_features({"dropped": dropped_words(listed)})
             if old := self._old_features:
                 forms, _ = old.word_features(listed.texts)
                 listed = listed.with_features({"old_lm": old.model.score(forms)})

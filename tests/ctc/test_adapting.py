@@ -18,11 +18,12 @@ def test_soft_subword_frames_keep_a_rare_word_and_still_get_help(frames):
     assert decoder.decode(alike)[0].text == "the weather was cold"
 
 
-def test_sharp_letters_get_the_stored_weights(frames, letters):
-    spoken = frames([*"the|", {"k": 0.6, "c": 0.4}, *"at|sat|on|the|floor"])
-    assert CtcDecoder(letters, fast=True).decode(spoken) == CtcDecoder(letters, fast=True, weights=STORED).decode(
-        spoken
-    )
+def test_sharp_letters_get_the_stored_weights_unless_they_are_hardly_ever_in_doubt(frames, letters):
+    adapting, stored = CtcDecoder(letters, fast=True), CtcDecoder(letters, fast=True, weights=STORED)
+    doubtful = frames([*"the|", {"k": 0.6, "c": 0.4}, *"at|", {"z": 0.6, "s": 0.4}, *"at"])
+    assert adapting.decode(doubtful) == stored.decode(doubtful)
+    sure = frames([*"it|was|late|and|we|all|sat|on|the|", {"b": 0.95, "f": 0.05}, *"loor|by|the|fire"])
+    assert adapting.decode(sure)[0].probability < stored.decode(sure)[0].probability
 
 
 @pytest.mark.filterwarnings("ignore:.*unknown to the n-gram")

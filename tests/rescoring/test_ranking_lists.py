@@ -79,6 +79,26 @@ def test_a_sure_first_pass_is_not_overruled(ranker):
     assert ranker.rescore([("their is a problem", 0), ("there is a problem", -40)])[0].index == 0
 
 
+def test_a_first_pass_that_is_hardly_ever_in_doubt_is_trusted_more():
+    ranker, rivals = (
+        Rescorer(fast=True, expand=True),
+        ["so we all sold the gingham cloth", "so we all sold the same cloth"],
+    )
+    assert ranker.rescore(zip(rivals, [-3.05, -6], strict=True))[0].index != 0
+    assert ranker.rescore(zip(rivals, [-0.06, -3.01], strict=True))[0].index == 0
+
+
+def test_a_word_is_not_left_out_merely_because_it_costs(ranker):
+    ranked = ranker.rescore([("we did not see it there", -2), ("we did see it there", -4), ("we didn't see it", -9)])
+    assert [each.features["dropped"] for each in sorted(ranked, key=lambda each: each.index)] == [0, 1, 1]
+    assert ranked[0].index == 0
+
+
+def test_half_a_contraction_does_not_pass_for_a_word(ranker):
+    ranked = ranker.rescore([("and they'll have to go", -2), ("and they' have to go", -2.9)])
+    assert [(each.index, each.features["nonwords"]) for each in ranked] == [(0, 0), (1, 1)]
+
+
 def test_the_score_is_the_weighted_sum_of_the_features(pets):
     given = [{"text": "the cat sat", "score": -2, "features": {"pitch": 3, "words": 7}}, ("a dog", -1)]
     weights = only(first_pass=1, ngram=0.5, words=2, pitch=-1)
