@@ -41,10 +41,13 @@ def command(
     (a file or a folder), Kaldi text lattices, and lines such as "{Heavy|Big} rain". Records gain `corrected`, the best
     hypothesis, and `ranked`.
     """
-    entries = read_entries(input_path, layout, words=words, acoustic_scale=acoustic_scale, encoding=encoding)
+    keeps_records = output_layout == "jsonl"
+    entries = read_entries(
+        input_path, layout, words=words, acoustic_scale=acoustic_scale, encoding=encoding, blanks=keeps_records
+    )
     first = next(entries, None)  # before any model loads
     # Only records survive in the output, so only their file may be replaced by it.
-    inputs = [] if first and first.record and output_layout == "jsonl" else files_read(input_path)
+    inputs = [] if first and first.record and keeps_records else files_read(input_path)
     models = (settings[name] for name in ("lm", "old_lm", "glossary", "profile", "weights"))
     refuse_overwriting([*inputs, words, recordings, *models], [output_path])
     recording_of, bad = speech_options.recording_finder(recordings, encoding), BadRecords()
@@ -53,10 +56,10 @@ def command(
     problems: dict[int, InputError] = {}
     stream = ranker.rescore_stream(
         ([] if isinstance(entry.content, str) else entry.content for entry in for_lists),
-        (None if entry.problem else recording_of(entry.id) or entry.recording for entry in for_recordings),
+        (None if entry.is_unusable else recording_of(entry.id) or entry.recording for entry in for_recordings),
         on_error=problems.__setitem__,
     )
-    with text_output(output_path, encoding, is_json=output_layout == "jsonl") as write:
+    with text_output(output_path, encoding, is_json=keeps_records) as write:
         for index, (ranked, entry) in enumerate(progress(zip(stream, for_output, strict=True), "utterances")):
             if isinstance(entry.content, str):
                 try:
@@ -67,7 +70,7 @@ def command(
                 entry.problem = _placed(problems.pop(index), entry, display_name(input_path))
             if entry.problem:
                 bad.report(entry.problem)
-            if entry.problem and entry.record and output_layout == "jsonl":
+            if entry.is_unusable and entry.record and keeps_records:
                 write(entry.record.raw)
             else:
                 write(ranked_line(entry.id, ranked, output_layout, entry.record))

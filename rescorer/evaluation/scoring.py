@@ -101,6 +101,8 @@ def evaluate_utterances(
     blocks = units.blocks.total()
     unit = "utterances" if blocks == count else f"blocks of about {BLOCK_WORDS} words"
     resampled = f"{len(units.recordings):,} recordings" if by_recording else f"{blocks:,} {unit}"
+    if not by_recording and blocks < FEWEST_RECORDINGS_RESAMPLED:
+        resampled += " (too few to trust an interval)"
     systems = [tally.score(Summary(names[0], by_recording, scoring.confusions, scoring.seed)) for tally in tallies]
     return Evaluation(
         utterances=count,

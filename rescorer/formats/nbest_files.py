@@ -41,6 +41,10 @@ class ListEntry:
     record: Record | None = None
     problem: InputError | None = None
 
+    @property
+    def is_unusable(self) -> bool:
+        return bool(self.problem or (self.record and self.record.is_blank))
+
 
 def read_entries(
     path: PathArg,
@@ -49,8 +53,9 @@ def read_entries(
     words: PathArg | None = None,
     acoustic_scale: float | None = None,
     encoding: str = "utf-8",
+    blanks: bool = False,
 ) -> Iterator[ListEntry]:
-    """`layout` is one of `LAYOUTS`, and `words` a Kaldi symbol table."""
+    """`layout` is one of `LAYOUTS`, and `words` a Kaldi symbol table. `blanks` keeps JSON Lines' empty lines."""
     location, source = Path(path).expanduser(), display_name(path)
     if path != STANDARD_STREAM and location.is_dir():
         read = partial(read_entries, words=words, acoustic_scale=acoustic_scale, encoding=encoding)
@@ -62,7 +67,7 @@ def read_entries(
     symbols = None if words is None else kaldi.read_symbols(words, encoding)
     named: Iterator[tuple[str, Any]]
     if layout == "jsonl":
-        yield from map(_record_entry, parse_records(lines, source, strict=False))
+        yield from map(_record_entry, parse_records(lines, source, strict=False, blanks=blanks))
         return
     if layout == "templates":
         named = ((str(number), line.rstrip("\r\n")) for number, line in enumerate(lines, 1) if line.strip())
@@ -164,7 +169,7 @@ def _record_entry(record: Record) -> ListEntry:
     name, recording = value("id"), value("recording")
     entry = ListEntry(str(record.line if name is None else name), [], record=record, problem=record.problem)
     entry.recording = None if recording in (None, "") else str(recording)
-    if entry.problem:
+    if entry.is_unusable:
         return entry
     field = next(filter(record.find, _LIST_FIELDS), None)
     try:

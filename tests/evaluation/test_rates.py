@@ -147,6 +147,11 @@ def test_one_long_recording_is_resampled_by_blocks():
     assert second.comparisons[0].p_value < 0.001
 
 
+def test_an_interval_from_a_handful_of_utterances_is_said_to_be_weak():
+    assert "too few" in rescorer.evaluate(["a b"] * 3, {"one": ["a c"] * 3}).signature
+    assert "too few" not in rescorer.evaluate(["a b"] * 30, {"one": ["a c"] * 30}).signature
+
+
 def test_recordings_are_resampled_whole():
     """One system fails on one recording of ten: many utterances, but little evidence."""
     references, names = ["a b"] * 300, [number // 30 for number in range(300)]

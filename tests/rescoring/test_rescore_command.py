@@ -35,6 +35,15 @@ def command(tmp_path, monkeypatch, capsys):
     return lambda line: (run([*line.split(), "--fast"]), *capsys.readouterr())
 
 
+def test_blank_lines_among_records_keep_their_place(command, tmp_path):
+    (tmp_path / "gaps.jsonl").write_text(f"\n{FILES['lists.jsonl']['']}\n \n")
+    (tmp_path / "segments").write_text("u call\n")
+    status, out, _ = command("rescore -i gaps.jsonl --recordings segments")
+    before, record, after = out.splitlines()
+    assert (status, before, json.loads(record)["corrected"], after) == (0, "", RIGHT, " ")
+    assert command("rescore -i gaps.jsonl --output-format text")[1] == f"{RIGHT}\n"
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_every_layout_of_the_same_list_gives_the_same_choice(command, name):
     status, out, _ = command(f"rescore -i {name}")
