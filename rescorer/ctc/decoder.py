@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ from rescorer.weights import Weights, weights_for
 MAX_BEAM = 10_000
 # Nats below the best prefix at which others are dropped, at the default beam and language model weight.
 FAST_MARGIN, WIDE_MARGIN = 9.0, 16.0
-_VALUES_PER_JOB, _UTTERANCES_PER_JOB = 50_000, 32  # enough to be worth handing to a thread
+_VALUES_PER_JOB, _UTTERANCES_PER_JOB = 100_000, 32  # enough to be worth handing to a thread
 _LEAST_MARGIN_SHARE = 0.5  # weaker language models overturn less, but N-best lists still need rivals
 FAST_TEXTS, WIDE_TEXTS = 10, 60  # the neural pass and tuning need more texts to choose from
 
@@ -128,7 +128,7 @@ class CtcDecoder(RankingOptions):
         read, jobs = numbered_errors(search_one, "utterance", on_error), _jobs(frames_list)
         if recordings is None and self.neural is None:
             # Each thread ranks what it has searched, so that the interpreter's share overlaps the kernels'.
-            done = map_in_order(lambda job: [ranker.results([read(each)])[0] for each in job], jobs, self.threads)
+            done = map_in_order(lambda job: ranker.results(list(map(read, job))), jobs, self.threads)
             return chain.from_iterable(done)
         searched = map_in_order(lambda job: list(map(read, job)), jobs, self.threads)
         return with_context(ranker.results, chain.from_iterable(searched), recordings, best_text)
@@ -194,8 +194,9 @@ class CtcDecoder(RankingOptions):
             pruning = Pruning(self.beam, margin * max(fusion.ngram, 1.0) * max(scale, _LEAST_MARGIN_SHARE))
             best = best_texts(frames, Guide(self._pieces, plan.language, fusion, pruning), count)
             texts = best.text.tobytes().decode(errors="replace").split("\n")
-            for text, score, first in zip(texts, best.acoustic.tolist(), best.first_word.tolist(), strict=False):
-                found.setdefault(text, (score, best.frames[first : first + text.count(" ") + 1]))
+            words = pairwise([*best.first_word.tolist(), None])
+            for text, score, (first, stop) in zip(texts, best.acoustic.tolist(), words, strict=False):
+                found.setdefault(text, (score, best.frames[first:stop]))
         scores, spans = zip(*found.values(), strict=True)
         listed = HypothesisList(list(found), {"first_pass": np.array(scores)}, frames=spans)
         return Utterance(listed, adapted[0][0].passes)

@@ -2,9 +2,10 @@
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ _PAUSE_ENDS_SENTENCE = 3.0  # log odds, beyond what the words say
 _IMPOSSIBLE = -1e6
 _DIGIT_LOGPROB = -2.3
 _RARE_BELOW, _VERY_RARE, _MOST_RARITY = -8.0, 3.0, 8.0  # rarity counts nats below the first
-_MISMATCH_SHARE, _MISMATCH_WORDS = 0.6, 6
+_MISMATCH_SHARE, _MISMATCH_WORDS, _SETTLING_WORDS = 0.6, 6, 30
 # Subword models offer "they'" for "they'll", which would pass for "they". "boys'", "goin'" and "o'" are words.
 _CUT_CONTRACTION = re.compile(r"[a-z]+(?<![so])(?<!in)'", re.IGNORECASE)
 
@@ -44,7 +45,7 @@ class TextFeatures:
     def __init__(self, model: NgramModel) -> None:
         self.model = model
         self._tokens: dict[str, Token] = {}
-        self._has_warned = False
+        self._is_fit_known = False
 
     @cached_property
     def lexicon(self) -> Lexicon | None:
@@ -78,15 +79,16 @@ class TextFeatures:
     def word_features(self, texts: Sequence[str], context: str = "") -> tuple[list[str], dict[str, Array]]:
         """Each text as the n-gram model spells it, and the features that are sums over words."""
         split = [(text.lower() if text.isupper() else text).split() for text in texts]
-        flat = list(chain.from_iterable(split))
-        places = {token: place for place, token in enumerate(dict.fromkeys(flat))}
-        tokens = self._look_up(places)
-        earlier = f" {' '.join(normalised_words(context))} " if context else ""
-        names = (*WORD_FEATURES, "repeats")
-        rows = [(*token.counts, token.rarity if token.rarity and token.plain in earlier else 0.0) for token in tokens]
-        by_token = np.array(rows).reshape(len(rows), len(names))
-        in_order = np.fromiter(map(places.__getitem__, flat), np.int64, len(flat))
-        sums = _sums_of_runs(by_token[in_order], list(map(len, split)))
+        places: dict[str, int] = defaultdict(count().__next__)
+        in_order = np.fromiter(map(places.__getitem__, chain.from_iterable(split)), np.int64)
+        tokens, names = self._look_up(places), (*WORD_FEATURES, "repeats")
+        by_token = np.zeros((len(tokens), len(names)))
+        counts = np.fromiter(chain.from_iterable([token.counts for token in tokens]), np.float64)
+        by_token[:, :-1] = counts.reshape(len(tokens), len(WORD_FEATURES))
+        if context:
+            earlier = f" {' '.join(normalised_words(context))} "
+            by_token[:, -1] = [token.rarity if token.rarity and token.plain in earlier else 0.0 for token in tokens]
+        sums = _sums_of_runs(by_token.take(in_order, axis=0), list(map(len, split)))
         if self.model.tokenization is not Tokenization.WORDS:
             texts = [" ".join([tokens[places[token]].form for token in words]) for words in split]
         return list(texts), dict(zip(names, sums.T, strict=True))
@@ -98,14 +100,15 @@ class TextFeatures:
         return [token for token, facts in zip(distinct, described, strict=True) if facts.rarity > _VERY_RARE]
 
     def warn_of_mismatch(self, texts: Iterable[str]) -> None:
-        """Say so, once, if the model hardly knows the words of these texts."""
-        if self._has_warned:
+        """Say so, once, if the model hardly knows the words of these texts. Many known words end the checks."""
+        if self._is_fit_known:
             return
         distinct = {token.lower() for text in texts for token in text.split()[:200] if not token[0].isdigit()}
         tokens = self._look_up(distinct)
         words, unknown = (sum(token.counts[column] for token in tokens) for column in (0, 1))
-        if words >= _MISMATCH_WORDS and unknown > _MISMATCH_SHARE * words:
-            self._has_warned = True
+        is_mismatch = words >= _MISMATCH_WORDS and unknown > _MISMATCH_SHARE * words
+        self._is_fit_known = is_mismatch or words >= _SETTLING_WORDS
+        if is_mismatch:
             message = (
                 f"{unknown / words:.0%} of the input's different words are unknown to the n-gram model; "
                 "is it a model of another language, or of other units? Give one that fits with `lm`"

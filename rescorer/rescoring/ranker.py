@@ -1,6 +1,6 @@
 """The way from lists of hypotheses to results, which `Rescorer` and `CtcDecoder` share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -48,21 +48,26 @@ class Ranker:
         """With every feature of their texts but the neural model's."""
         firsts = (text for each in utterances[:_CHECKED_FOR_MISMATCH] for text in each.listed.texts[:1])
         self.features.warn_of_mismatch(firsts)
-        return list(map(self._described, utterances))
+        if any(each.context for each in utterances):
+            return [done for each in utterances for done in self._described([each], each.context)]
+        return list(self._described(utterances, ""))  # together, since most lists are too short to be worth a call
 
     def word_features(self, texts: Sequence[str], context: str) -> tuple[list[str], dict[str, Array]]:
         """`TextFeatures.word_features`, with the glossary's say."""
         forms, columns = self.features.word_features(texts, context)
         return forms, self.hotwords.with_terms(texts, columns) if self.hotwords else columns
 
-    def _described(self, utterance: Utterance) -> Utterance:
-        listed, passes, context = utterance
-        forms, columns = self.word_features(listed.texts, context)
+    def _described(self, utterances: Sequence[Utterance], context: str) -> Iterator[Utterance]:
+        forms, columns = self.word_features([text for each in utterances for text in each.listed.texts], context)
         ngram, continues = self.features.ngram_scores(forms, columns["unknown"], context)
-        listed = listed.with_features({"ngram": ngram, **columns}, continues=continues)
-        if listed.indices is not None:
-            listed = listed.with_features(counted_features(listed))
-        return Utterance(listed, passes, context)
+        columns, stop = {"ngram": ngram, **columns}, 0
+        for listed, passes, _ in utterances:
+            start, stop = stop, stop + len(listed.texts)
+            own = {name: values[start:stop] for name, values in columns.items()}
+            listed = listed.with_features(own, continues=continues)
+            if listed.indices is not None:
+                listed = listed.with_features(counted_features(listed))
+            yield Utterance(listed, passes, context)
 
     def _respelt(self, utterances: Sequence[Utterance], hotwords: Hotwords) -> list[Utterance]:
         """The texts that may be shown or go on to the neural pass, as the glossary writes them."""
