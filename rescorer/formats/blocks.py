@@ -36,6 +36,10 @@ class Block:
         """Where in the file a character of `text` stands. In a table, columns count from the start of the cell."""
         return self.lines.start, offset + 1
 
+    def time(self, offset: int) -> float | None:
+        """In seconds, the start of the word, cue or segment in which a character of `text` stands."""
+        return None
+
     def to_correct(self) -> tuple[str | None, Hints]:
         """What the corrector reads: `text`, or only the prose in it."""
         return self.text, self.hints

@@ -13,7 +13,8 @@ from rescorer.files import BYTE_ORDER_MARK
 from rescorer.formats.blocks import BLOCK_CHARACTERS, PAUSE_SECONDS, Block, Place
 from rescorer.formats.output import line_end
 from rescorer.formats.source import Source
-from rescorer.formats.timed.words import WordChange, Words, letter_shares
+from rescorer.formats.timed.silences import Seconds, room_for
+from rescorer.formats.timed.words import WordChange, Words
 from rescorer.text.edits import Edit, Patch, patched
 from rescorer.text.hints import Hints
 
@@ -30,6 +31,7 @@ class _TimedWord:
     end: float
     confidence: float | None
     follows_break: bool
+    free: Seconds  # between its neighbours in the channel
 
 
 class CtmBlock(Block):
@@ -74,18 +76,26 @@ class CtmBlock(Block):
         index = self._timed[word].index
         return self.lines[index], _fields(self._raw[index])[_WORD].start() + offset - self._spans[word][0] + 1
 
+    def time(self, offset: int) -> float:
+        return self._timed[bisect_right(self._words.starts, offset) - 1].start
+
     def render(self, edits: Sequence[Edit]) -> str:
-        raw = list(self._raw)
+        raw, taken = list(self._raw), (-1, 0.0)
         for change in self._words.changes(edits) if edits else ():
             old = self._timed[change.first : change.last + 1]
-            lines = self._new_lines(change, old)
+            since = taken[1] if taken[0] == change.first and old[0].free[0] else old[0].free[0]
+            own = old[0].start, max(old[-1].end, old[0].start)
+            room = room_for(change.words, " ".join(timed.word for timed in old), own, (since, old[-1].free[1]))
+            start, end = own[0] - room.earlier, own[1] + room.later
+            lines = self._new_lines(change, old, [start + share * (end - start) for share in room.bounds])
+            taken = change.last + 1, end
             for timed in old:
                 raw[timed.index] = ""
             raw[old[0].index] = lines
         return "".join(raw)
 
-    def _new_lines(self, change: WordChange, old: Sequence[_TimedWord]) -> str:
-        """Merged words span all their parts and take the lowest confidence; a split word's time is shared out."""
+    def _new_lines(self, change: WordChange, old: Sequence[_TimedWord], bounds: Sequence[float]) -> str:
+        """Merged words take the lowest confidence of their parts. `bounds` are the times between the new words."""
         line = self._raw[old[0].index]
         fields = _fields(line)
         if not change.words:
@@ -94,8 +104,7 @@ class CtmBlock(Block):
             return patched(line, [Patch(*fields[_WORD].span(), change.words[0])])
         written = [field[0] for timed in old for field in _fields(self._raw[timed.index])[_START:_WORD]]
         decimals = max(2, *(len(number.replace(",", ".").partition(".")[2]) for number in written))
-        length = max(old[-1].end - old[0].start, 0)
-        times = [round(old[0].start + share * length, decimals) for share in letter_shares(change.words)]
+        times = [round(bound, decimals) for bound in bounds]
         doubted = min(old, key=lambda timed: math.inf if timed.confidence is None else timed.confidence)
         lines = []
         for word, (start, end) in zip(change.words, pairwise(times), strict=True):
@@ -129,7 +138,7 @@ def read_ctm(source: Source) -> Iterator[CtmBlock]:
     channels: dict[str, list[_TimedWord]] = {}
     interrupted: set[str] = set()
     alternating: set[str] = set()
-    first_line, size, recording = 1, 0, None
+    first_line, size, recording, continued = 1, 0, None, None
     for number, line in enumerate(source.lines(), 1):
         fields = line.replace(BYTE_ORDER_MARK, " ").split()
         if fields and not fields[0].startswith((";;", "#")):
@@ -139,6 +148,10 @@ def read_ctm(source: Source) -> Iterator[CtmBlock]:
                 )
             name, channel, word = fields[0], fields[1], fields[_WORD]
             if channels and (name != recording or size >= BLOCK_CHARACTERS):
+                continued = recording
+                if name == recording:  # the last words have their neighbours in the next block
+                    for own in channels.values():
+                        own[-1].free = own[-1].free[0], own[-1].end
                 yield CtmBlock(raw, first_line, channels.values(), recording)
                 raw, channels, first_line, size = [], {}, number, 0
             recording = name
@@ -159,7 +172,10 @@ def read_ctm(source: Source) -> Iterator[CtmBlock]:
                 is_break = channel in interrupted or (
                     bool(earlier) and not -PAUSE_SECONDS <= start - earlier[-1].end <= PAUSE_SECONDS
                 )
-                earlier.append(_TimedWord(len(raw), word, start, start + duration, confidence, is_break))
+                free = earlier[-1].end if earlier else start if name == continued else 0, math.inf
+                if earlier:
+                    earlier[-1].free = earlier[-1].free[0], start
+                earlier.append(_TimedWord(len(raw), word, start, start + duration, confidence, is_break, free))
                 interrupted.discard(channel)
                 size += len(word) + 1
         raw.append(line)

@@ -12,6 +12,7 @@ from rescorer.text.edits import Patch, Replacement, patched
 
 LETTERS = r"[^\W_]+(?:['’][^\W_]+)*"
 
+_MOST_MERGED = 7  # beyond that, words are dropped rather than merged
 _SPACES = " \t\xa0"
 _PARTS = re.compile(rf"{LETTERS}|.", re.DOTALL)
 
@@ -128,6 +129,9 @@ def _smallest_changes(first: int, old: list[str], new: list[str]) -> Iterator[Wo
         old, new = old[:-1], new[:-1]
     if not new:
         yield WordChange(first, first + len(old) - 1, [])
+    elif len(old) > len(new) + _MOST_MERGED:
+        yield from _smallest_changes(first, old[: len(new)], new)
+        yield WordChange(first + len(new), first + len(old) - 1, [])
     elif len(old) >= len(new):
         for word, (begin, end) in zip(new, pairwise(_cuts(old, new)), strict=True):
             if old[begin:end] != [word]:
@@ -150,4 +154,4 @@ def _cuts(many: Sequence[str], few: Sequence[str]) -> list[int]:
 def letter_shares(words: Sequence[str]) -> list[float]:
     """From 0 to 1, how much of the letters lies before each word, and before the end."""
     totals = list(accumulate((max(sum(map(str.isalnum, word)), 1) for word in words), initial=0))
-    return [total / totals[-1] for total in totals]
+    return [total / max(totals[-1], 1) for total in totals]

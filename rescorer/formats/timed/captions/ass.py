@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 
 from rescorer.errors import InputError
 from rescorer.formats.blocks import Block, LineIndex, Verbatim
 from rescorer.formats.source import Source
 from rescorer.formats.timed.captions.conventions import cue_block
 from rescorer.formats.timed.captions.cues import GONE, Cue, Dialect, lines_between
+from rescorer.formats.timed.captions.recutting import Frame
 from rescorer.formats.timed.captions.subtitles import seconds
 
 _USUAL_FIELDS = ("layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text")
@@ -56,6 +58,9 @@ def _cue(raw: str, entry: re.Match[str], names: tuple[str, ...]) -> Cue | None:
     start, end = (_TIME.fullmatch(fields.get(name, "")) for name in ("start", "end"))
     if not (start and end and names[-1] == "text" and "text" in fields):
         return None
+    bounds = accumulate((len(field) + 1 for field in fields.values()), initial=entry.start("rest"))
+    spans = {name: (low, high - 1) for name, (low, high) in zip(fields, pairwise(bounds), strict=True)}
     lines = lines_between(raw, entry.end() - len(fields["text"]), entry.end(), _BREAK, _DIALECT)
+    frame = Frame(entry.span(), spans["text"], (spans["start"], spans["end"]), line_break="\\N", between="\n")
     speaker = f"{fields.get('style')},{fields.get('name') or fields.get('actor')}"
-    return Cue(seconds(*start.groups()), seconds(*end.groups()), lines, speaker)
+    return Cue(seconds(*start.groups()), seconds(*end.groups()), lines, speaker, frame)

@@ -22,7 +22,7 @@ def cue_block(raw: str, cues: Sequence[Cue], dialect: Dialect, foreign: Spans = 
     _find_repeats(raw, spoken)
     _find_speakers(spoken)
     _find_cut_words(raw, spoken)
-    return CueBlock(raw, spoken, dialect, foreign)
+    return CueBlock(raw, cues, dialect, foreign)
 
 
 def _find_repeats(raw: str, cues: Sequence[Cue]) -> None:

@@ -1,13 +1,17 @@
 """Cues as one text. Only the words that a viewer sees are edited; every other character goes back as it came."""
 
+import math
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from operator import attrgetter
 
 from rescorer.formats.blocks import PAUSE_SECONDS, Block, LineIndex, Place
+from rescorer.formats.timed.captions.recutting import Frame, Passage, can_be_copied, recut
+from rescorer.formats.timed.silences import PASSAGE_WORDS, room_for
 from rescorer.formats.timed.words import Pieces, WordChange
 from rescorer.text.edits import Edit, Patch, patched
 from rescorer.text.hints import Hints, Spans
@@ -93,6 +97,7 @@ class Cue:
     end: float
     lines: list[Line] = field(default_factory=list)
     speaker: str | None = None
+    frame: Frame | None = None  # None where a cue without words is in order
 
 
 class CueBlock(Block):
@@ -103,14 +108,17 @@ class CueBlock(Block):
 
     text: str
 
-    def __init__(self, raw: str, cues: Iterable[Cue], dialect: Dialect, foreign: Spans) -> None:
+    def __init__(self, raw: str, cues: Sequence[Cue], dialect: Dialect, foreign: Spans) -> None:
         self._raw, self._dialect, self._index = raw, dialect, LineIndex(raw)
         self._spans = lru_cache(_LINES_REMEMBERED)(dialect.spans)
         self.lines = range(1, self._index.place(len(raw))[0] + 1)
+        self._cues, self._cue_of = cues, list[int]()  # for each line
         self._spoken: list[Line] = []
         self._groups: list[range] = []  # for each line, those that must not all be emptied
         gaps, last_end, paused = [], 0.0, False
-        for cue in cues:
+        for number, cue in enumerate(cues):
+            if not cue.lines:
+                continue
             paused, last_end = paused or cue.start - last_end > PAUSE_SECONDS, cue.end
             lines = [line for line in cue.lines if line.original is None and line.words]
             group = range(len(self._spoken), len(self._spoken) + len(lines))
@@ -119,6 +127,7 @@ class CueBlock(Block):
                 self._groups.append(range(place, place + 1) if line.repeats else group)
                 paused = False
             self._spoken += lines
+            self._cue_of += [number] * len(lines)
         self._pieces = Pieces(gaps, [line.words for line in self._spoken])
         self.text = self._pieces.text
         # A word that is cut in two cannot be rewritten.
@@ -148,14 +157,17 @@ class CueBlock(Block):
             at = spans[at][0] if at < len(line.shown) else spans[len(line.shown) - 1][1]
         return self._index.place(line.start + at)
 
+    def time(self, offset: int) -> float:
+        return self._cues[self._cue_of[self._pieces.at(offset)]].start
+
     @cached_property
     def _turn_starts(self) -> set[int]:
         return {piece for piece, start in enumerate(self._pieces.starts) if self.text[start - 1 : start] != " "}
 
     def _can_hold(self, edit: Edit) -> bool:
-        """A cue is never emptied, and no word lies on both sides of a pause or a change of speaker."""
+        """Only other transcripts may empty a cue, and no word lies on both sides of a pause or a change of speaker."""
         for change in self._pieces.words.changes([edit]):
-            if len(self._emptied(change)) > len(change.words[:1]):
+            if edit.kind != "combined" and len(self._emptied(change)) > len(change.words[:1]):
                 return False
             if change.words and not self._turn_starts.isdisjoint(self._pieces.touched(change)[1:]):
                 return False
@@ -170,14 +182,45 @@ class CueBlock(Block):
 
     def render(self, edits: Sequence[Edit]) -> str:
         """A word made of pieces on several lines goes where it began, or to the cue that would otherwise be empty."""
-        changes = self._pieces.words.changes(edits) if edits else ()
+        passages: dict[int, list[Passage]] = defaultdict(list)
+        changes = [self._without_passage(one, passages) for one in self._pieces.words.changes(edits)] if edits else ()
         homed = ((change, next(iter(self._emptied(change)), None)) for change in changes)
-        rewritten = []
+        rewritten, gone = [], set()
         for piece, patches in self._pieces.patches(homed).items():
             for line in [self._spoken[piece], *self._spoken[piece].repeats]:
                 new = self._rewritten(line, patches)
                 rewritten.append(Patch(line.start, line.end, new) if new.strip() else Patch(*line.whole, ""))
-        return patched(self._raw, _apart(sorted(rewritten)))
+                if patches == [Patch(0, len(line.words), "")]:
+                    gone.add(id(line))
+        if gone or passages:
+            emptied = {number for number, cue in enumerate(self._cues) if _is_emptied(cue, gone)}
+            frames = [cue.frame for cue in self._cues]
+            rewritten += recut(self._raw, frames, emptied, passages, self._dialect.escaped)
+        return patched(self._raw, _apart(rewritten))
+
+    def _without_passage(self, change: WordChange, passages: dict[int, list[Passage]]) -> WordChange:
+        """Many words that are added at a cue's edge move to `passages`, if there is a silence for them."""
+        if len(change.words) <= PASSAGE_WORDS:
+            return change
+        pieces, piece = self._pieces, self._pieces.touched(change)[0]
+        start, end = pieces.words.starts[change.first], pieces.words.ends[change.last]
+        number, group = self._cue_of[piece], self._groups[piece]
+        cue, since, until = self._cues[number], 0.0, math.inf
+        if self._spoken[piece].repeats or not can_be_copied(self._raw, cue.frame):
+            return change
+        if number:
+            since = max([self._cues[number - 1].end, *(one.seconds[1] for one in passages.get(number - 1, ()))])
+        if number + 1 < len(self._cues):
+            until = self._cues[number + 1].start
+        free = since if start == pieces.starts[group[0]] else cue.start, until if end == pieces.ends[group[-1]] else 0
+        room = room_for(change.words, self.text[start:end], (cue.start, cue.end), free)
+        if not room.is_ample:
+            return change
+        if room.later:
+            passages[number].append(Passage(change.words[1:], (cue.end, cue.end + room.later), follows=True))
+            return change._replace(words=change.words[:1])
+        passages[number].append(Passage(change.words[:-1], (cue.start - room.earlier, cue.start), follows=False))
+        return change._replace(words=change.words[-1:])
 
     def _rewritten(self, line: Line, patches: Iterable[Patch]) -> str:
         raw, spans, dialect = self._raw[line.start : line.end], self._line_spans(line), self._dialect
@@ -196,12 +239,18 @@ class CueBlock(Block):
         return edited.replace(GONE, "")
 
 
+def _is_emptied(cue: Cue, gone: set[int]) -> bool:
+    lost = [id(line) in gone for line in cue.lines if line.words]
+    return bool(lost) and all(lost)
+
+
 def _apart(patches: list[Patch]) -> Iterator[Patch]:
-    """Two emptied lines may both claim the break between them."""
+    """Two emptied lines may both claim the break between them, and a cue that is removed takes its lines along."""
     done = 0
-    for patch in patches:
-        yield patch._replace(start=max(patch.start, done))
-        done = max(patch.end, done)
+    for patch in sorted(patches, key=lambda patch: (patch.start, patch.end > patch.start, -patch.end)):
+        if patch.end > done or patch.start == done or patch.start == patch.end:
+            yield Patch(max(patch.start, done), max(patch.end, done), patch.replacement)
+            done = max(patch.end, done)
 
 
 def is_foreign(language: str, usual: str) -> bool:

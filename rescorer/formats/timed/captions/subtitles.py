@@ -11,10 +11,11 @@ from rescorer.formats.blocks import Block, Verbatim
 from rescorer.formats.source import Source
 from rescorer.formats.timed.captions.conventions import cue_block
 from rescorer.formats.timed.captions.cues import GONE, Cue, Dialect, Line, is_foreign, lines_between
+from rescorer.formats.timed.captions.recutting import Frame
 
 _TIME = r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d{1,9})?)(?:[:.,]\d+)?"
-_CUE_TIMES = re.compile(rf"\ufeff?\s*{_TIME}\s*-+>\s*{_TIME}")
-_SBV_TIMES = re.compile(rf"{_TIME},{_TIME}\s*$")
+_CUE_TIMES = re.compile(rf"\ufeff?\s*(?P<start>{_TIME})\s*-+>\s*(?P<end>{_TIME})")
+_SBV_TIMES = re.compile(rf"(?P<start>{_TIME}),(?P<end>{_TIME})\s*$")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|(?<=[^\r\n])\Z)")
 _BREAK = re.compile(r"\\N|<br ?/?>")
 _VOICE = re.compile(r"<v[ .][^<>]*>")
@@ -66,6 +67,10 @@ def read_cues(source: Source, kind: str) -> Iterator[Block]:
     if not cues and raw.strip() and not raw.lstrip().startswith("WEBVTT"):
         raise InputError.at(source.name, None, "there are no cues in it; for plain text, give --format text")
     header = _LANGUAGE.search(raw, 0, raw.find("-->")) if kind == "vtt" else None
+    for cue in cues:
+        if cue.frame and cue.lines:  # only now is it known where the cue ends
+            start, end = cue.frame.whole[0], cue.lines[-1].end
+            cue.frame = cue.frame._replace(whole=(start, end), body=(cue.frame.body[0], end))
     for cue in cues if "<v" in raw else ():
         _read_voices(raw, cue)
     spoken = (cue for cue in cues if cue.lines) if "<lang" in raw else ()
@@ -77,14 +82,19 @@ def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
     dialect, pattern = _VTT if kind == "vtt" else _SRT, _SBV_TIMES if kind == "sbv" else _CUE_TIMES
     cue: Cue | None = None
     number_line: Line | None = None  # digits that are speech unless times follow
-    after_blank = False
+    after_blank, before = False, (0, 0)
     for number, found in enumerate(_LINE.finditer(raw), 1):
         line = found[1]
-        if times := pattern.match(line) if ":" in line else None:
+        if times := pattern.match(raw, *found.span(1)) if ":" in line else None:
             if cue and number_line:
                 cue.lines.pop()
             yield from [cue] if cue else ()
-            cue, number_line = Cue(seconds(*times.group(1, 2, 3)), seconds(*times.group(4, 5, 6))), None
+            above = raw[slice(*before)].strip()
+            is_named = above.isdigit() or (kind == "vtt" and cue is None and above and before[0] > 0)
+            whole = before[0] if is_named else found.start(), found.end(1)
+            stamps = times.span("start"), times.span("end")
+            frame = Frame(whole, (found.end(), found.end()), stamps, before if is_named else None)
+            cue, number_line = Cue(seconds(*times.group(2, 3, 4)), seconds(*times.group(6, 7, 8)), frame=frame), None
         elif "-->" in line and line.lstrip()[:1].isdigit() and ":" in line:
             raise InputError.at(name, number, "these cue times cannot be read; they look like 00:01:02,500 --> ...")
         elif cue and kind == "vtt" and not line and (cue.lines or not _TIMED_WORDS.match(raw, found.end())):
@@ -99,7 +109,7 @@ def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
                 lines[0].whole = found.span()
             cue.lines += lines
             number_line = lines[0] if is_number and lines else None
-        after_blank = not line.strip()
+        after_blank, before = not line.strip(), found.span()
     yield from [cue] if cue else ()
 
 

@@ -11,6 +11,7 @@ from rescorer.formats.blocks import Block, Verbatim
 from rescorer.formats.source import Source
 from rescorer.formats.timed.captions.conventions import cue_block
 from rescorer.formats.timed.captions.cues import GONE, Cue, Dialect, is_foreign, lines_between
+from rescorer.formats.timed.captions.recutting import Frame
 from rescorer.formats.timed.captions.subtitles import seconds, shown_entity
 
 _INSIDE_TAG = r"""(?:[^<>"']|"[^"]*"|'[^']*')*+"""
@@ -24,6 +25,7 @@ _BREAK = re.compile(rf"<{_PREFIX}br\b{_INSIDE_TAG}>(?:</{_PREFIX}br>)?")
 _CLOCK_TIME = re.compile(r"(\d{1,9}):(\d\d):(\d\d(?:\.\d{1,9})?)(:[\d.]+)?")
 _OFFSET_TIME = re.compile(r"(\d{1,18}(?:\.\d{1,9})?)(h|ms|m|s|f|t|)")
 _USUAL_FRAME_RATE = 30
+_DEEPEST_INDENT = 40
 _DIALECT = Dialect(
     re.compile(rf"{_UNSEEN}|{_NOTE}|<{_INSIDE_TAG}>|&#?\w{{1,20}};", re.DOTALL),
     shown_entity,
@@ -35,9 +37,10 @@ _DIALECT = Dialect(
 
 @dataclass
 class _Element:
-    """`start` is where its content begins."""
+    """`start` is where its content begins, and `opening` where its tag does."""
 
     name: str
+    opening: int
     start: int
     attributes: dict[str, str]
     language: str
@@ -87,24 +90,35 @@ def _cues(raw: str) -> tuple[_Element | None, list[Cue], list[tuple[int, int]]]:
         if not tag["closes"]:
             attributes = {name: double or single for name, double, single in _ATTRIBUTE.findall(tag["rest"])}
             language = attributes.get("lang") or (inside[-1].language if inside else "en")
-            inside.append(_Element(tag["name"], tag.end(), attributes, language))
+            inside.append(_Element(tag["name"], tag.start(), tag.end(), attributes, language))
             root = root or inside[0]
             paragraph = paragraph or (inside[-1] if tag["name"] == "p" else None)
         elif inside and root:
             element = inside.pop()
             if element is paragraph:
-                cues.append(_cue(raw, element, tag.start(), root))
+                cues.append(_cue(raw, element, tag, root))
                 paragraph = None
     return root, cues, foreign
 
 
-def _cue(raw: str, paragraph: _Element, end: int, root: _Element) -> Cue:
-    lines, attributes = lines_between(raw, paragraph.start, end, _BREAK, _DIALECT), paragraph.attributes
+def _cue(raw: str, paragraph: _Element, closing: re.Match[str], root: _Element) -> Cue:
+    lines, attributes = lines_between(raw, paragraph.start, closing.start(), _BREAK, _DIALECT), paragraph.attributes
     begin = _seconds(attributes.get("begin") or attributes.get("t", ""), root)
     length = _seconds(attributes.get("dur") or attributes.get("d", ""), root)
     # A cue whose times are given elsewhere must not be taken for the momentary repeat of another.
     stop = _seconds(attributes.get("end", ""), root) or begin + (length or 1)
-    return Cue(begin, stop, lines, attributes.get("agent"))
+    return Cue(begin, stop, lines, attributes.get("agent"), _frame(raw, paragraph, closing))
+
+
+def _frame(raw: str, paragraph: _Element, closing: re.Match[str]) -> Frame:
+    found = {each[1]: each for each in _ATTRIBUTE.finditer(raw, paragraph.opening, paragraph.start)}
+    spans = [found[name].span(2 if found[name][2] else 3) for name in ("begin", "end") if name in found]
+    times = (spans[0], spans[1]) if len(spans) > 1 and "dur" not in found else None
+    name = (found["id"].start() - 1, found["id"].end()) if "id" in found else None
+    whole, body = (paragraph.opening, closing.end()), (paragraph.start, closing.start())
+    before = raw[max(paragraph.opening - _DEEPEST_INDENT, 0) : paragraph.opening]
+    line_break, indent = f"<{closing[0][2:].rpartition('p')[0]}br/>", before[len(before.rstrip(" \t")) :]
+    return Frame(whole, body, times, name, line_break, between="\n" + indent)
 
 
 def _seconds(time: str, root: _Element) -> float:

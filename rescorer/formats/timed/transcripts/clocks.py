@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rescorer.formats.timed.transcripts.nodes import Path, column, lookup, path_of
 
@@ -16,6 +16,15 @@ _NUMBER = r"(\d{1,15}(?:[.,]\d{1,20})?)"
 _DECIMAL = re.compile(rf"{_NUMBER}s?")
 _CLOCK_FACE = re.compile(rf"(\d{{1,9}}):(\d\d):{_NUMBER}")
 _ISO_DURATION = re.compile(rf"PT(?:(\d{{1,9}})H)?(?:(\d{{1,9}})M)?(?:{_NUMBER}S)?")
+
+
+class Share(NamedTuple):
+    """A part of a stretch of time, which runs from 0 to 1 once it has grown by some seconds on either side."""
+
+    low: float
+    high: float
+    earlier: float = 0
+    later: float = 0
 
 
 @dataclass(frozen=True)
@@ -50,15 +59,17 @@ class Clock:
             return starts, others
         return starts, [None if a is None or b is None else a + b for a, b in zip(starts, others, strict=True)]
 
-    def fields(self, entries: Iterable[Any], shares: tuple[float, float], until: float = 0) -> dict[Path, object]:
-        """The times of a part of all that these entries span, from one share of it to another."""
+    def fields(self, entries: Iterable[Any], share: Share, until: float = 0) -> dict[Path, object]:
+        """The times of a part of all that these entries span."""
         timed = [(span, entry) for entry in entries if (span := self.span(entry))]
         if not timed:
             return {}
         (start, _), first = timed[0] if not (self.end or self.duration) else min(timed, key=lambda pair: pair[0][0])
         (_, end), last = max(timed, key=lambda pair: pair[0][1])
         end = max(end, until)
-        low, high = (self._between(start, end, share) for share in shares)
+        since = max(self._rounded(start - share.earlier / self.unit), 0) if self.unit and share.earlier else start
+        till = self._rounded(end + share.later / self.unit) if self.unit and share.later else end
+        low, high = self._between(since, till, share.low), self._between(since, till, share.high)
         like = lookup(first, path_of(self.start))
         fields: dict[Path, object] = {}
         if like is not None or low:
@@ -73,7 +84,10 @@ class Clock:
     def _between(self, start: float, end: float, share: float) -> float:
         if share in (0, 1):
             return end if share else start
-        return min(max(round(start + share * (end - start), _DECIMALS if self.unit == SECONDS else 0), start), end)
+        return min(max(self._rounded(start + share * (end - start)), start), end)
+
+    def _rounded(self, time: float) -> float:
+        return round(time, _DECIMALS if self.unit == SECONDS else 0)
 
 
 def number(value: Any) -> float | None:

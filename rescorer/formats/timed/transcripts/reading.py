@@ -6,16 +6,19 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from rescorer.errors import InputError
 from rescorer.formats.blocks import Block, LineIndex, Place, Verbatim
 from rescorer.formats.source import Source, suffix_of
+from rescorer.formats.timed.silences import Seconds
 from rescorer.formats.timed.transcripts import evidence
 from rescorer.formats.timed.transcripts.layouts import Layout
-from rescorer.formats.timed.transcripts.nodes import Node, find, members_of, parse_documents, path_of
+from rescorer.formats.timed.transcripts.nodes import Node, Path, find, members_of, parse_documents, path_of
 from rescorer.formats.timed.transcripts.numbering import renumbered
 from rescorer.formats.timed.transcripts.offset_map import Carrier
+from rescorer.formats.timed.transcripts.stretching import Silences, covering, seconds_of
 from rescorer.formats.timed.transcripts.tracks import first_field
 from rescorer.formats.timed.transcripts.transcript import Matched, Transcript
 from rescorer.formats.timed.transcripts.vendors import BARE_SEGMENTS, BARE_TEXT, WHISPERS, layout_of
@@ -54,6 +57,21 @@ class TranscriptBlock(Block):
         inside = min(offset - self._main.pieces.starts[piece] + entry.indent, len(entry.written))
         return self._index.place(self._root.at(entry.path + entry.field).character_offsets[inside])
 
+    def time(self, offset: int) -> float | None:
+        passed = bisect_right(self._times, offset, key=itemgetter(0))
+        return self._times[passed - 1][1] if passed else None
+
+    @cached_property
+    def _times(self) -> list[tuple[int, float]]:
+        """Offsets in `text` with their times, from the copy that has the most."""
+        found: list[list[tuple[int, float]]] = [[]]
+        for track, offsets, _ in self._transcript.copies:
+            spans = map(offsets.source_of, track.pieces.starts, track.pieces.ends)
+            timed = ((span, seconds_of(track, entry)) for entry, span in enumerate(spans))
+            found.append([(self._transcript.tokens.starts[span[0]], time[0]) for span, time in timed if span and time])
+        most = max(found, key=len)
+        return sorted(most)
+
     @cached_property
     def _barriers(self) -> list[int]:
         """Where a segment, sentence or turn begins. A word cannot lie in two without moving their times."""
@@ -90,13 +108,19 @@ class TranscriptBlock(Block):
         )
         patches: list[Patch] = []
         lists: list[WordList] = []
+        grown: list[tuple[Path, Seconds]] = []
         for copy in chain(transcript.copies, _rivals_touched(transcript, carrier), transcript.other_copies):
             own = changes if copy.track is self._main else _carried(carrier, copy)
             if own and copy.track.is_list:
                 lists.append(WordList(root, copy.track))
                 patches += lists[-1].rewrite(own)
+                grown += lists[-1].silences.grown
             elif own:
                 patches += chain.from_iterable(found for _, found in copy.track.text_patches(root, own))
+                silences = Silences(copy.track)
+                silences.grow_segments(own)
+                grown += silences.grown
+        patches += covering(root, transcript.layout.clocks, grown)
         if lists and transcript.layout.turns:
             patches += retimed_turns(root, transcript.layout, lists[0].retimings)
         raw = root.written(_outermost(patches))

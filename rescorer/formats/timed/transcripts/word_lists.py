@@ -1,6 +1,7 @@
 """Merging, splitting and dropping the entries of a list of timed words.
 
 Merged words span all their parts and take the lowest confidence. A split word's time is shared out by letters.
+Added words take the silence beside them.
 """
 
 import math
@@ -9,19 +10,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from rescorer.formats.timed.transcripts.clocks import number
+from rescorer.formats.timed.silences import Room
+from rescorer.formats.timed.transcripts.clocks import Share, number
 from rescorer.formats.timed.transcripts.layouts import Layout
 from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, path_of
+from rescorer.formats.timed.transcripts.stretching import Silences
 from rescorer.formats.timed.transcripts.tracks import MARKS, Entry, Track, entries_of, field_paths
-from rescorer.formats.timed.words import WordChange, letter_shares
+from rescorer.formats.timed.words import WordChange
 from rescorer.text.edits import Patch
 
-Shares: TypeAlias = tuple[float, float]
-"""A part of a stretch of time, which runs from 0 to 1."""
-
-_WHOLE: Shares = (0, 1)
+_WHOLE = Share(0, 1)
 _SECONDS_A_LETTER = 0.05  # for the last word of a list that gives no ends
 _OUTER_PUNCTUATION = re.compile(r"^[^\w'$#@]+|[^\w'%+#]+$")
 
@@ -30,7 +30,7 @@ class Retiming(NamedTuple):
     """The time of the `old` entries goes to new words, which take these `shares` of it."""
 
     old: Sequence[Entry]
-    shares: list[Shares]
+    shares: list[Share]
 
 
 class WordList:
@@ -40,6 +40,7 @@ class WordList:
         self._root, self._track, self._layout = root, track, track.layout
         self.replaced: dict[Path, dict[int, list[str]]] = defaultdict(dict)
         self.retimings: list[Retiming] = []
+        self.silences = Silences(track)
 
     def rewrite(self, changes: Iterable[WordChange]) -> Iterator[Patch]:
         pieces, entries, in_text = self._track.pieces, self._track.entries, []
@@ -51,7 +52,8 @@ class WordList:
                 in_text.append(change)
                 continue
             whole = pieces.text[pieces.starts[under[0]] : start] + new + pieces.text[end : pieces.ends[under[-1]]]
-            self._replace(old, whole.split(), entries[under.stop : under.stop + 1])
+            room = self.silences.room(under, "".join(entry.written for entry in old), whole.split())
+            self._replace(old, whole.split(), room, entries[under.stop : under.stop + 1])
         for entry, patches in self._track.text_patches(self._root, in_text):
             string = self._root.at(entry.path + entry.field)
             self._put(entry.path, [] if string.written(patches) == '""' else [self._node(entry).written(patches)])
@@ -72,7 +74,7 @@ class WordList:
         """A model for new punctuation, in a list that gives it entries of its own."""
         return next((entry for entry in self._track.entries if entry.is_mark and not entry.indent), None)
 
-    def _replace(self, old: Sequence[Entry], words: list[str], following: Sequence[Entry]) -> None:
+    def _replace(self, old: Sequence[Entry], words: list[str], room: Room, following: Sequence[Entry]) -> None:
         for entry in old:
             self._put(entry.path, [])
         for entry in old[1:]:
@@ -81,18 +83,19 @@ class WordList:
         if not words:
             self._drop_space(old[-1].path)
         spoken = [entry for entry in old if not entry.is_mark] or old
-        shares = list(pairwise(letter_shares(words))) if words else []
+        shares = [Share(*part, room.earlier, room.later) for part in pairwise(room.bounds)]
         until = self._open_end(old[0], following, sum(map(len, words)))
         new = []
         for place, (word, share) in enumerate(zip(words, shares, strict=True)):
             if place and self._track.spaces and not self._track.is_spaced:
-                new.append(self._filler(self._track.spaces[0], " ", spoken, share[0]))
+                new.append(self._filler(self._track.spaces[0], " ", spoken, share._replace(high=share.low)))
             indent = " " * self._track.is_spaced if place else old[0].written[: old[0].indent]
             marks = word[len(word.rstrip(MARKS)) :] if self._mark and word.strip(MARKS) else ""
             is_own = marks and spoken[-1].written.rstrip().endswith(marks)  # as in "Mr."
             marks = "" if is_own else marks
             new += self._word(self._track, spoken, indent + word.removesuffix(marks), share, until)
-            new += [self._filler(self._mark, marks, spoken, share[1])] if self._mark and marks else []
+            if self._mark and marks:
+                new.append(self._filler(self._mark, marks, spoken, share._replace(low=share.high)))
         self._put(old[0].path, new)
         self.retimings.append(Retiming(spoken, shares))
 
@@ -115,26 +118,27 @@ class WordList:
                 return span[0] + letters * _SECONDS_A_LETTER / clock.unit
         return 0
 
-    def _filler(self, model: Entry, text: str, beside: Sequence[Entry], share: float) -> str:
+    def _filler(self, model: Entry, text: str, beside: Sequence[Entry], moment: Share) -> str:
         """A space or a mark, which takes no time."""
         fields: dict[Path, object] = {model.field: text}
         for clock in self._track.clocks:
             if clock.span(model.value):
-                fields |= clock.fields([entry.value for entry in beside], (share, share))
+                fields |= clock.fields([entry.value for entry in beside], moment)
         for path in field_paths(self._layout.speaker):
             if lookup(model.value, path) is not None:
                 fields[path] = lookup(beside[0].value, path)
         node = self._node(model)
         return node.written(node.setting(fields))
 
-    def _word(self, track: Track, old: Sequence[Entry], text: str, share: Shares, until: float = 0) -> list[str]:
+    def _word(self, track: Track, old: Sequence[Entry], text: str, share: Share, until: float = 0) -> list[str]:
         """An entry for the word, modelled on the first old one; or in a list of letters, one for each letter."""
         units = list(text.strip()) if track.copy.kind == "letters" else [text]
-        bounds = [share[0] + (share[1] - share[0]) * place / len(units) for place in range(len(units))] + [share[1]]
+        bounds = [share.low + (share.high - share.low) * at / len(units) for at in range(len(units))] + [share.high]
         node, values, new = self._node(old[0]), [entry.value for entry in old], []
         sure = [math.inf if value is None else value for value in track.confidences(old)]
         doubted = old[sure.index(min(sure))]
-        for unit, part in zip(units, pairwise(bounds), strict=True):
+        for unit, (low, high) in zip(units, pairwise(bounds), strict=True):
+            part = share._replace(low=low, high=high)
             fields: dict[Path, object] = {}
             for clock in track.clocks if len(old) > 1 or part != _WHOLE else ():
                 fields |= clock.fields(values[:1] if until else values, part, until)
@@ -150,7 +154,7 @@ class WordList:
             new.append(node.written([*node.setting(fields), *parts]))
         return new
 
-    def _parts(self, old: Sequence[Entry], text: str, share: Shares) -> Iterator[Patch]:
+    def _parts(self, old: Sequence[Entry], text: str, share: Share) -> Iterator[Patch]:
         """The lists inside the first entry, such as its tokens, made anew for this word."""
         for copy in self._layout.parts:
             holders = ((e.path + path, part) for e in old for path, part in find(e.value, path_of(copy.path)))
