@@ -1,6 +1,6 @@
 """Combining transcripts beside NIST's rover: errors, speed on pieces of 150 words, and time against length.
 
-PYTHONPATH=. python benchmarks/combining.py --data DIR [--neural] [--only accuracy|speed]
+PYTHONPATH=. python benchmarks/combining.py --data DIR [--only accuracy|speed] [--neural] [--cross-validate]
 """
 
 import resource
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -17,9 +18,10 @@ from timing import argument_parser, print_table, time_call
 
 import rescorer
 from recipes.combining_examples import CALLS, MEASURED_GROUPS
-from recipes.datasets import Record, read_set
+from recipes.datasets import Record, read_set, third_of
 from rescorer.combining.network import network_of
 from rescorer.combining.spoken import CONTINUES, spoken
+from rescorer.combining.verdicts import Judges, built_in_judges
 from rescorer.evaluation.normalisation import spoken_words
 
 PIECE_WORDS = 150
@@ -74,28 +76,33 @@ def read_speech(data: Path, group: Sequence[str]) -> list[Record]:
             chapter = chapters[row["id"].rpartition("-")[0]]
             chapter[system] += row["text"] + "\n"
             chapter["reference"] += (row["reference"] + "\n") * (system == group[0])
-    return [{"reference": texts["reference"], "systems": texts, "held_out": True} for texts in chapters.values()]
+    return [{"reference": texts["reference"], "systems": texts, "third": 0} for texts in chapters.values()]
 
 
-def accuracy_rows(data: Path, correctors: Sequence[rescorer.Corrector]) -> Iterator[list[object]]:
-    cases = [(read_set(data, name), group) for name, groups in MEASURED_GROUPS.items() for group in groups]
+def accuracy_rows(
+    data: Path, correctors: Sequence[rescorer.Corrector], judges: Sequence[Judges]
+) -> Iterator[list[object]]:
+    """Each recording is combined by the judges that left its third out, and only if there are such."""
+    sets = {
+        name: [one | {"third": third_of(one["document"])} for one in read_set(data, name)] for name in MEASURED_GROUPS
+    }
+    cases = [(sets[name], group) for name, groups in MEASURED_GROUPS.items() for group in groups]
     for recordings, group in [*cases, *((read_speech(data, group), group) for group in READ_SPEECH)]:
         errors = defaultdict(list)
-        for recording in recordings:
+        unseen = [one for one in recordings if one["third"] < len(judges)]
+        for recording in unseen:
             texts, said = [recording["systems"][name] for name in group], words_of(recording["reference"])
             count = partial(Levenshtein.distance, said, score_hint=64)
             errors["single"].append([count(words_of(text)) for text in texts])
             errors["rover"].append(count(rover(pieces_of(texts))[0]))
-            orders = [texts[first:] + texts[:first] for first in range(len(texts))]
-            errors["orders"].append([count(spoken_words(correctors[0].combine(order).text)) for order in orders])
-            errors["other"].append([count(spoken_words(other.combine(texts).text)) for other in correctors[1:]])
-        held_out = np.array([recording["held_out"] for recording in recordings])
-        for part, kept in (("all", held_out | True), ("unseen", held_out))[held_out.all() :]:
-            totals = {name: np.array(counts)[kept].sum(0) for name, counts in errors.items()}
-            words = sum(len(words_of(recordings[number]["reference"])) for number in np.flatnonzero(kept))
-            best, orders = totals["single"].min(), totals["orders"]
-            ratios = (f"{count / best:.3f}" for count in (totals["rover"], orders[0], orders.max(), *totals["other"]))
-            yield [", ".join(group), f"{part} {kept.sum()}", f"{best / words:.2%}", *ratios]
+            orders = [texts[first:] + texts[:first] for first in range(len(texts))]  # only the first's place counts
+            with patch("rescorer.combining.comparison.built_in_judges", return_value=judges[recording["third"]]):
+                errors["orders"].append([count(spoken_words(correctors[0].combine(order).text)) for order in orders])
+                errors["other"].append([count(spoken_words(other.combine(texts).text)) for other in correctors[1:]])
+        totals = {name: np.sum(counts, 0) for name, counts in errors.items()}
+        words, best = sum(len(words_of(one["reference"])) for one in unseen), totals["single"].min()
+        counts = totals["rover"], totals["orders"][0], totals["orders"].max(), *totals["other"]
+        yield [", ".join(group), len(unseen), f"{best / words:.2%}", *(f"{count / best:.3f}" for count in counts)]
 
 
 def speed_rows(data: Path, fast: rescorer.Corrector) -> Iterator[list[object]]:
@@ -123,13 +130,19 @@ def length_rows(data: Path, fast: rescorer.Corrector) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--neural", action="store_true", help="also measure the default mode, which takes an hour")
+    parser.add_argument("--neural", action="store_true", help="also measure the default mode (5 minutes more)")
+    parser.add_argument("--cross-validate", action="store_true", help="fit judges for the other two thirds as well")
     parser.add_argument("--only", choices=("accuracy", "speed"))
     arguments, fast = parser.parse_args(), rescorer.Corrector(fast=True)
     if arguments.only != "speed":
         columns = ["systems", "recordings", "best WER", "rover", "`--fast`", "its worst order"]
         correctors = [fast, rescorer.Corrector()] if arguments.neural else [fast]
-        print_table([*columns, *["default"] * arguments.neural], accuracy_rows(arguments.data, correctors))
+        judges = [built_in_judges()]
+        if arguments.cross_validate:
+            from recipes.combining import fitted_judges
+
+            judges += (fitted_judges(arguments.data, third) for third in (1, 2))
+        print_table([*columns, *["default"] * arguments.neural], accuracy_rows(arguments.data, correctors, judges))
     if arguments.only != "accuracy":
         print_table(["systems", "words/s", "rover's", "times rover"], speed_rows(arguments.data, fast))
         print_table(["hours", "CPU seconds", "words/s"], length_rows(arguments.data, fast))

@@ -71,18 +71,22 @@ def _of_others(values: torch.Tensor, slot: torch.Tensor) -> torch.Tensor:
     return _slot_totals(values, slot) - values
 
 
-def fit_combining(data: Path) -> None:
-    examples = [example for example in fitted_examples(data) if len(example.errors)]
+def fitted_judges(data: Path, third: int = 0) -> verdicts.Judges:
+    """From all recordings but one third. The built-in judges leave out third 0."""
+    examples = [example for example in fitted_examples(data, third=third) if len(example.errors)]
     features = [verdicts.first_features(example.network, example.lookups) for example in examples]
     first = fit_ranker(verdicts.FIRST_FEATURES, examples, features)
     for number, (_, network, lookups, _) in enumerate(examples):
         chances = verdicts.judged(first, network, features[number])
         features[number] = verdicts.second_features(network, lookups, features[number], chances)
-    second = fit_ranker(verdicts.SECOND_FEATURES, examples, features)
-    save_judges(verdicts.JUDGES_FILE, {"first": first, "second": second})
+    return verdicts.Judges(first, fit_ranker(verdicts.SECOND_FEATURES, examples, features))
+
+
+def main(data: Path) -> None:
+    save_judges(verdicts.JUDGES_FILE, fitted_judges(data)._asdict())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of development data")
-    fit_combining(parser.parse_args().data)
+    main(parser.parse_args().data)

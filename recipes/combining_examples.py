@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from recipes.datasets import Record, fitted_part
+from recipes.datasets import Record, read_set, third_of
 from rescorer.combining.alignment import NO_WORD
 from rescorer.combining.features import Lookups
 from rescorer.combining.network import Network, in_fixed_order, network_of
@@ -46,18 +46,21 @@ class Example(NamedTuple):
     errors: np.ndarray  # for each reading, beyond the fewest of its slot
 
 
-def fitted_examples(data: Path, seed: int = 0, share: float = 1) -> Iterator[Example]:
+def fitted_examples(data: Path, seed: int = 0, share: float = 1, third: int = 0) -> Iterator[Example]:
     generator = random.Random(seed)
+    sets = {
+        name: [one for one in read_set(data, name) if third_of(one["document"]) != third] for name in MEASURED_GROUPS
+    }
     for name, count in GROUPS_FOR_EACH_RECORDING.items():
-        recordings = fitted_part(data, name)
-        for recording in recordings:
+        strangers = sets[CONSULTATIONS if name == CALLS else CALLS]
+        for recording in sets[name]:
             said = {system: spoken(text) for system, text in recording["systems"].items()}
             reference = spoken(recording["reference"])
             for group in _groups(name, recording, round(count * share), generator):
                 transcripts = [said[system] for system in group]
                 for _ in range(FAULTS_IF_DAMAGED if generator.random() < SHARE_DAMAGED else 0):
-                    # Of two, nobody can tell which one invented a passage or skipped it, and skips are far commoner.
-                    elsewhere = generator.choice(recordings) if len(group) > 2 else None
+                    # Of two, only its subject tells an invented passage from one that the other skipped.
+                    elsewhere = generator.choice(strangers + sets[name] * (len(group) > 2))
                     transcripts[0] = _damaged(transcripts[0], elsewhere, generator)
                 if generator.random() < SHARE_CUT_SHORT:
                     yield from (example_of(*piece) for piece in _pieces(transcripts, reference, generator))
@@ -92,14 +95,14 @@ def _spliced(parts: Sequence[tuple[Spoken, int, int]]) -> Spoken:
     return Spoken("".join(texts), words, starts, ends, marks)
 
 
-def _damaged(said: Spoken, other: Record | None, generator: random.Random) -> Spoken:
+def _damaged(said: Spoken, other: Record, generator: random.Random) -> Spoken:
     """With a passage skipped, looped, or taken from the `other` recording."""
     at, length = generator.randrange(len(said.words)), generator.choice((10, 20, 40, 100))
     before, after = (said, 0, at), (said, at, len(said.words))
-    kind = generator.choice(("skipped", "looped", "invented") if other else ("skipped", "looped"))
+    kind = generator.choice(("skipped", "looped", "invented"))
     if kind == "skipped":
         return _spliced([before, (said, at + length, len(said.words))])
-    if kind == "looped" or other is None:
+    if kind == "looped":
         phrase = generator.randint(1, 12)
         return _spliced([before, *[(said, at, at + phrase)] * (2 + length // phrase), after])
     invented = spoken(other["reference"])

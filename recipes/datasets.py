@@ -44,7 +44,11 @@ def document_of(name: str, record_id: str) -> str:
 
 def is_held_out(name: str, document: str) -> bool:
     """About a third of the documents, by a checksum of their names."""
-    return any(part in name for part in NEVER_FITTED) or zlib.crc32(document.encode()) % 3 == 0
+    return any(part in name for part in NEVER_FITTED) or third_of(document) == 0
+
+
+def third_of(document: str) -> int:
+    return zlib.crc32(document.encode()) % 3
 
 
 def read_pairs(data: Path, name: str) -> list[tuple[str, str, int]]:

@@ -27,7 +27,7 @@ from rescorer.formats.output import refuse_overwriting
     metavar="KIND",
     help="Of all files (default: seen from each).",
 )
-@click.option("--column", metavar="NAME", help="The field or column that holds the words, if all files are tables.")
+@click.option("--column", metavar="NAME", help="The field or column that holds the words, in tables.")
 @options.encoding
 def command(
     first: str,

@@ -7,13 +7,16 @@ import numpy as np
 
 from rescorer.combining.alignment import NO_WORD, share_in_order
 from rescorer.combining.features import Lookups
+from rescorer.combining.inventions import stock_phrase_evidence
 from rescorer.combining.network import Network, in_fixed_order, network_of
+from rescorer.combining.neural_pass import neural_evidence
 from rescorer.combining.spoken import CONTINUES, Spoken, spoken
 from rescorer.combining.verdicts import built_in_judges, chances_of, lookups_for, shares
 from rescorer.errors import InputError, LimitError
 from rescorer.kernels import Array
 from rescorer.lexicon.tables import VALID
 from rescorer.lm.ngram import NgramModel
+from rescorer.lm.protocol import LanguageModel
 
 MAX_TRANSCRIPTS, MAX_CHARACTERS = 16, 5_000_000
 
@@ -41,14 +44,15 @@ class Comparison(NamedTuple):
         places: list[list[int]] = (self.network.places[columns] - self.network.places[0]).tolist()
         return places
 
-    def best_readings(self) -> Array:
-        """For each slot."""
-        order = np.lexsort((-self.chances, self.network.readings["slot"]))
-        best: Array = order[self.network.slots["first_reading"]]
-        return best
 
-
-def compare(texts: Sequence[str], names: Sequence[str], model: NgramModel, terms: Container[str] = ()) -> Comparison:
+def compare(
+    texts: Sequence[str],
+    names: Sequence[str],
+    model: NgramModel,
+    terms: Container[str] = (),
+    neural: LanguageModel | None = None,
+    threads: int | None = None,
+) -> Comparison:
     """Transcripts without words, but for the first, are left out."""
     if len(texts) > MAX_TRANSCRIPTS:
         raise LimitError(f"at most {MAX_TRANSCRIPTS} transcripts can be combined, not {len(texts)}")
@@ -62,6 +66,10 @@ def compare(texts: Sequence[str], names: Sequence[str], model: NgramModel, terms
     _check_same_recording(network, [names[number] for number in given_as], given_as.index(0))
     lookups = lookups_for(vocabulary, model)
     chances = chances_of(network, lookups, built_in_judges())
+    if (stock := stock_phrase_evidence(network, transcripts)).any():
+        chances = with_evidence(network, chances, stock)
+    if neural is not None:
+        chances = with_evidence(network, chances, neural_evidence(network, chances, transcripts, neural, threads))
     if terms:
         is_term = np.cumsum([0, *np.array([word in terms for word in vocabulary], bool)[network.words]])
         has_term = is_term[network.readings["stop"]] > is_term[network.readings["begin"]]

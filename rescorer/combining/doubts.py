@@ -7,6 +7,8 @@ from operator import attrgetter
 import numpy as np
 
 from rescorer.combining.comparison import Comparison
+from rescorer.combining.inventions import has_one_witness
+from rescorer.combining.network import best_readings
 from rescorer.combining.spoken import Spoken
 
 SURE = 0.8
@@ -27,9 +29,12 @@ class Doubt:
 
 
 def doubts_of(comparison: Comparison, transcripts_given: int) -> list[Doubt]:
-    """The most doubtful first. Doubtful slots that touch are one place."""
-    network, best = comparison.network, comparison.best_readings()
-    unsure = np.flatnonzero(comparison.chances[best] < SURE)
+    """The most doubtful first. Doubtful slots that touch are one place.
+
+    A passage that rests on one transcript is always listed, since no text can prove that it was said.
+    """
+    network, best = comparison.network, best_readings(comparison.network, comparison.chances)
+    unsure = np.flatnonzero((comparison.chances[best] < SURE) | has_one_witness(network, best))
     if not len(unsure):
         return []
     slots, chances = network.slots[unsure], comparison.chances[best[unsure]]

@@ -66,6 +66,12 @@ def network_of(transcripts: Sequence[Spoken]) -> tuple[Network, list[str]]:
     return network._replace(slots=slots[:count], readings=readings, reading_of=network.reading_of[:count]), vocabulary
 
 
+def best_readings(network: Network, chances: Array) -> Array:
+    """For each slot."""
+    best: Array = np.lexsort((-chances, network.readings["slot"]))[network.slots["first_reading"]]
+    return best
+
+
 @kernel
 def _signatures(letters: Array, bounds: Array) -> Array:
     signatures = np.zeros(len(bounds) - 1, np.int64)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rescorer.combining.comparison import Comparison
+from rescorer.combining.network import best_readings
 from rescorer.combining.spoken import written_forms
 from rescorer.combining.wording import Borrowed, Change, Draft, Style, Writer
 from rescorer.judging.choice import log_odds_of
@@ -24,7 +25,8 @@ class Proposer:
         styles = [Style(transcript.text) for transcript in transcripts]
         self._writer = Writer(transcripts[self._first], dict(zip(map(id, transcripts), styles, strict=True)), lexicon)
         self._most_alike = sorted(range(len(styles)), key=lambda one: -styles[self._first].likeness(styles[one]))
-        self._own, self._best = comparison.network.reading_of[:, self._first], comparison.best_readings()
+        self._own = comparison.network.reading_of[:, self._first]
+        self._best = best_readings(comparison.network, comparison.chances)
 
     def best(self) -> Proposals:
         """Changes that touch are one proposal, since they were judged to go together."""

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from rescorer.evaluation.normalisation import FILLERS, SAID_ALIKE, number_normaliser, written_words
@@ -18,16 +18,19 @@ COMMA = 8
 FULL_STOP = 16
 HESITATION = 32  # a filler, a dash or an ellipsis
 
-# Noises and tags in brackets, a speaker's name, and time stamps.
+_SPEAKER = r"[A-Z][\w.'-]{0,30}(?: [A-Z\d][\w.'-]{0,30}){0,2}"
+_STAMP_ENDING_LINE = r"(?:\t| {2,4}| ?\(|^)\d{1,3}:\d\d(?::\d\d)?\)?:?(?=[ \t]*[\r\n])"
+_UTTERANCE_ID = r"(?=[\w.-]{0,80}\d)(?:[^\W_]{1,40}_|\w{1,40}-\d{1,20}-(?=\d))[\w.-]{1,80}"
+# Noises and tags in brackets, a speaker's name, time stamps, and the ids of Kaldi's and NIST's utterances.
 _NOT_SAID = (
     r"\[[^\[\]\n]{0,60}\]|</?[A-Za-z][^<>\n]{0,200}>|\{[^{}\n]{0,60}\}|\((?:[^\W\d]{1,20} ){0,2}[^\W\d]{1,20}\)"
-    r"|(?m:^[A-Z][\w.'-]{0,30}(?: [A-Z\d][\w.'-]{0,30}){0,2}:(?!\S))"
+    rf"|(?m:^(?:{_SPEAKER}(?::(?!\S)|{_STAMP_ENDING_LINE})|{_STAMP_ENDING_LINE}|{_UTTERANCE_ID}(?!\S)))"
+    r"|\((?=[^\s()]{0,80}\d)[\w.-]{2,80}\)(?=[ \t]*(?:[\r\n]|\Z))"
     r"|[\[(]?\d\d?:\d\d:\d\d(?:[.,]\d+)?[\])]?|%HESITATION"
 )
 _LETTERS = r"\w[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]*"  # with combining marks
 _WRITTEN = rf"(?:[$€£]|(?<!\S)[-−.](?=\d))?{_LETTERS}(?:(?:[-'’./@&]|\.?['’]|(?<=\d)[,:](?=\d)){_LETTERS})*[%+#]*|[&%]"
-_PIECE = re.compile(f"({_NOT_SAID}|{_WRITTEN})")
-_IS_NOT_SAID = re.compile(_NOT_SAID)
+_PIECE = re.compile(f"({_NOT_SAID})|({_WRITTEN})")
 _SENTENCE_END = re.compile(r"(?<!\.)[.?!](?!\.)")
 _PAUSE = re.compile(r"\.\.|[…—–-]")
 _DIGITS_OR_LETTERS = re.compile(r"\d[\d.]*(?:(?:st|nd|rd|th|s)\b)?|[^\d:/,]+")
@@ -66,14 +69,16 @@ class Spoken(NamedTuple):
 
 def spoken(text: str) -> Spoken:
     pieces = _PIECE.split(text)
-    offsets = list(accumulate(map(len, pieces)))
+    gaps, unsaid, forms = pieces[::3], pieces[1::3], pieces[2::3]
     said = Spoken(text, [], [], [], [])
     _, words, starts, ends, marks = said
-    before, numbers = FULL_STOP, []
-    for gap, written, start, end in zip(pieces[::2], pieces[1::2], offsets[::2], offsets[1::2], strict=False):
+    before, numbers, end = FULL_STOP, [], 0
+    for gap, other, written in zip(gaps, unsaid, forms, strict=False):
+        start = end + len(gap)
+        end = start + len(written or other)
         if gap != " ":
             before |= _marks_of_gap(gap)
-        parts = _said_as(written)
+        parts = _said_as(written) if written else ()
         for word, own in parts:
             if own & NUMBER:
                 numbers.append(len(words))
@@ -105,8 +110,6 @@ def _said_as(written: str) -> tuple[tuple[str, int], ...]:
     """The words of one written form, with their marks."""
     if written.isascii() and written.isalpha():
         words = list(_in_full(written.lower()))
-    elif _IS_NOT_SAID.fullmatch(written):
-        words = []
     else:
         plain = "".join(c for c in unicodedata.normalize("NFD", written) if not "\u0300" <= c <= "\u036f")
         parts = (part for word in written_words(plain) for part in _DIGITS_OR_LETTERS.findall(word))

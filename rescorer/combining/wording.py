@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from rescorer.combining.spoken import COMMA, FULL_STOP, NUMBER, Spoken, written_forms
+from rescorer.combining.spoken import COMMA, FULL_STOP, NUMBER, Spoken, spoken, written_forms
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lexicon.tables import NAME, VALID
 from rescorer.text.casing import match_apostrophes, match_case
@@ -107,6 +107,9 @@ class Writer:
     def _between_walls(self, change: Change) -> Iterator[Change]:
         """The new words are shared out in proportion among the stretches that an edit may cover."""
         forms = written_forms(self._first, change.begin, change.stop)
+        if len(change.new) >= len(forms) + _SHORTEST_SENTENCE:
+            yield from self._with_passage(change, forms)
+            return
         begin, taken = change.begin, 0
         for number, (word, _) in enumerate(forms):
             if number and not self._is_plain(word):
@@ -114,6 +117,35 @@ class Writer:
                 yield change._replace(begin=begin, stop=word, new=change.new[taken:share])
                 begin, taken = word, share
         yield change._replace(begin=begin, new=change.new[taken:]) if begin != change.begin else change
+
+    def _with_passage(self, change: Change, forms: Sequence[tuple[int, int]]) -> Iterator[Change]:
+        """Word for word, and the many that are left over go in one piece to where a passage was likeliest skipped.
+
+        If the first transcript ends a sentence there, the halves of sentences at the passage's ends go to their sides.
+        """
+        edges, new = [*(begin for begin, _ in forms), change.stop], change.new
+        _, opens, edge = max(
+            (not self._is_plain(word), self._opens_sentence(word), at) for at, word in enumerate(edges)
+        )
+        low, high = edge, len(new) - len(forms) + edge
+        openings = [at for at in range(low, high) if opens and new[at].source.marks[new[at].begin] & FULL_STOP]
+        parts = [[form] for form in (*new[:low], *new[high:])]
+        if edge == 0:
+            cut = openings[0] if openings and change.begin and openings[0] < _SHORTEST_SENTENCE else 0
+            if cut:
+                yield change._replace(stop=change.begin, new=new[:cut])
+            if not forms:
+                yield change._replace(new=new[cut:])
+                return
+            parts[0][:0] = new[cut:high]
+        else:
+            cut = openings[-1] if openings and not new[high - 1].marks_after() & FULL_STOP else high
+            parts[edge - 1] += new[low:cut]
+            if edge == len(forms):
+                forms, parts = [*forms, (change.stop, change.stop)], [*parts, []]
+            parts[edge][:0] = new[cut:high]
+        for (begin, stop), part in zip(forms, parts, strict=True):
+            yield from [change._replace(begin=begin, stop=stop, new=part)] if part else ()
 
     def _patches(self, change: Change) -> tuple[int, int, list[Patch]]:
         if not change.new:
@@ -204,6 +236,8 @@ class Writer:
         if source.marks[begin] & NUMBER and stop == begin + 1 and " " in word and len(said) <= _LONGEST_DIGITS:
             word = said if self._style.has_digits else word
         word = " ".join(word.split())
+        if stop == begin + 1 and (own := self._own_spelling(word, said)):
+            return own
         if not self._style.is_cased:
             return word.upper() if self._style.shouts else word.lower()
         if self._styles[id(source)].shouts:
@@ -211,6 +245,22 @@ class Writer:
         if not word.islower():
             return self._within_sentence(word) if source.marks[begin] & FULL_STOP else word
         return word.capitalize() if self._lexicon.flags([word])[0] & (VALID | NAME) == NAME else match_case(word, "a")
+
+    @cached_property
+    def _last_uses(self) -> dict[str, int]:
+        return dict(zip(self._first.words, range(len(self._first.words)), strict=True))
+
+    def _own_spelling(self, word: str, said: str) -> str | None:
+        """How the first transcript writes the word elsewhere, if that tells: "OK", "colour", or a name's capitals."""
+        if (place := self._last_uses.get(said)) is None:
+            return None
+        own = self._text[self._first.starts[place] : self._first.ends[place]]
+        if own == word or not own.isalpha() or own[0].lower() != word[0].lower() or spoken(own).words != [said]:
+            return None
+        if own.lower() != word.lower():
+            return own.lower() if self._opens_sentence(place) and own.istitle() else own
+        is_name = word.islower() and not self._opens_sentence(place) and not self._lexicon.flags([word])[0] & VALID
+        return own if is_name else None
 
     def _within_sentence(self, word: str) -> str:
         """Without a capital that it has only for opening a sentence."""

@@ -5,13 +5,17 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from rescorer.combining.comparison import compare
 from rescorer.combining.doubts import Doubt, doubts_of
+from rescorer.combining.inventions import PASSAGE_WORDS
 from rescorer.combining.propose import Proposer
 from rescorer.correction.pipeline import Pipeline
 from rescorer.correction.results import Correction
 from rescorer.correction.streaming import correct_texts
 from rescorer.errors import InputError
+from rescorer.judging.choice import choose
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lexicon.tables import VALID
 from rescorer.markup.guessing import guess_markup
@@ -44,22 +48,38 @@ def combine(pipeline: Pipeline, texts: Sequence[str], names: Sequence[str], hint
         raise InputError("combine takes words from the other transcripts, so it does not go with glossary_only")
     first, lexicon = texts[0], pipeline.guards.lexicon
     terms = _term_words(pipeline.glossary, pipeline.advice, lexicon)
-    comparison = compare(texts, names, pipeline.lm, terms)
+    comparison = compare(texts, names, pipeline.lm, terms, pipeline.neural, pipeline.threads)
     mended: list[Edit] = []
     if pipeline.glossary or pipeline.advice:
         mended = next(correct_texts(replace(pipeline, glossary_only=True), [(first, hints)])).edits
     code = (hints.markup or guess_markup(first)).code
-    hints = replace(hints, protected=[*hints.protected, *code, *((edit.start, edit.end) for edit in mended)])
+    hints = replace(hints, protected=[*hints.protected, *code])
     proposer = Proposer(comparison, lexicon)
     judged = pipeline.weighed([first], [hints], proposer.best())
     taken = _in_house_style(judged.chosen().get(0, []), pipeline)
-    edits = sorted([*taken, *mended], key=lambda edit: edit.start)
+    edits = _apart(taken, mended)
 
     def rejected() -> list[Edit]:
         others = pipeline.weighed([first], [hints], proposer.others())
         return sorted([*judged.rejected(0, edits), *others.rejected(0, edits)], key=lambda edit: edit.start)
 
     return Combination(first, patched(first, edits), edits[:], rejected, partial(doubts_of, comparison, len(texts)))
+
+
+def _apart(taken: list[Edit], mended: list[Edit]) -> list[Edit]:
+    """Where edits overlap, the user's terms and rules come first, unless a whole passage comes or goes."""
+    if not mended:
+        return taken
+
+    def rank(edit: Edit) -> int:
+        is_passage = abs(len(edit.replacement.split()) - len(edit.original.split())) >= PASSAGE_WORDS
+        return 2 if edit.kind != "combined" else 3 if is_passage else 1
+
+    edits = [*taken, *mended]
+    places = np.array(
+        [(0, edit.start, edit.end) for edit in edits], [(name, "i8") for name in ("text", "start", "end")]
+    )
+    return sorted((edits[row] for row in choose(places, np.array(list(map(rank, edits))))), key=lambda edit: edit.start)
 
 
 def _in_house_style(edits: list[Edit], pipeline: Pipeline) -> list[Edit]:

@@ -15,6 +15,7 @@ from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name
 from rescorer.formats.blocks import Block
 from rescorer.formats.correcting import file_writers
 from rescorer.formats.documents import Document, ReadOptions, open_document
+from rescorer.formats.kinds import FORMATS, kind_by_name
 from rescorer.formats.output import refuse_overwriting, text_output
 from rescorer.formats.reviewing.findings import Finding, findings
 from rescorer.formats.reviewing.sheet import as_text_cell
@@ -80,6 +81,12 @@ class _Transcript(NamedTuple):
         return cls(document, blocks, {name: _Recording(own, between) for name, own in grouped.items()})
 
 
+class _Located(NamedTuple):
+    doubt: "Doubt"
+    found: Finding
+    time: float | None
+
+
 def combine_files(
     corrector: "Corrector",
     sources: Sequence[PathArg],
@@ -104,10 +111,10 @@ def combine_files(
     refuse_overwriting([*sources, destination], [doubts, review, html])
     names, pipeline = list(map(display_name, sources)), corrector.pipeline()
     edits: dict[int, list[Edit]] = {}
-    doubted: list[tuple[Finding, Doubt]] = []
+    doubted: list[_Located] = []
     with ExitStack() as stack:
-        reading = ReadOptions(format, column, encoding)
-        first, *others = (_Transcript.read(stack.enter_context(open_document(path, reading))) for path in sources)
+        opened = map(open_document, sources, _readings(sources, ReadOptions(format, column, encoding)))
+        first, *others = (_Transcript.read(stack.enter_context(document)) for document in opened)
         writers = file_writers(first.document, destination, review, html)
         for recording, texts in _side_by_side(first, others):
             result = combine(pipeline, texts, names, recording.hints())
@@ -122,6 +129,15 @@ def combine_files(
             with text_output(doubts, sources=sources) as write_text:
                 write_text(_doubts_table(doubted, names))
     return sum(map(len, edits.values()))
+
+
+def _readings(sources: Sequence[PathArg], given: ReadOptions) -> list[ReadOptions]:
+    """Beside files that are named as tables, the others need not have the column."""
+    kinds = map(kind_by_name, sources)
+    are_tables = [kind is not None and FORMATS[kind].family == "table" for kind in kinds]
+    if given.format or not any(are_tables):
+        return [given] * len(sources)
+    return [given if is_table else replace(given, column=None) for is_table in are_tables]
 
 
 def _side_by_side(first: _Transcript, others: Sequence[_Transcript]) -> Iterator[tuple[_Recording, list[str]]]:
@@ -143,19 +159,26 @@ def _side_by_side(first: _Transcript, others: Sequence[_Transcript]) -> Iterator
         yield recording, texts
 
 
-def _located(doubts: Iterable["Doubt"], recording: _Recording) -> Iterator[tuple[Finding, "Doubt"]]:
+def _located(doubts: Iterable["Doubt"], recording: _Recording) -> Iterator[_Located]:
     for doubt in doubts:
         original = recording.text[doubt.start : doubt.end]
         place = Edit(doubt.start, doubt.end, original, doubt.best, doubt.confidence, "combined")
         for block, placed in recording.placed([place]):
-            yield next(findings(block, [placed])), doubt
+            yield _Located(doubt, next(findings(block, [placed])), block.time(placed.start))
 
 
-def _doubts_table(doubted: Iterable[tuple[Finding, "Doubt"]], names: Sequence[str]) -> str:
+def _clock_face(time: float | None) -> str:
+    if time is None:
+        return ""
+    minutes, tenths = divmod(max(int(time * 10), 0), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def _doubts_table(doubted: Iterable[_Located], names: Sequence[str]) -> str:
     table = io.StringIO()
     rows = csv.writer(table)
-    rows.writerow(["line", "column", "confidence", "before", "best", "after", *map(as_text_cell, names)])
-    for found, doubt in sorted(doubted, key=lambda pair: pair[1].confidence):
+    rows.writerow(["time", "line", "column", "confidence", "before", "best", "after", *map(as_text_cell, names)])
+    for doubt, found, time in sorted(doubted, key=lambda located: located.doubt.confidence):
         texts = map(as_text_cell, (found.before, doubt.best, found.after, *doubt.readings))
-        rows.writerow([found.line, found.column, f"{doubt.confidence:.2f}", *texts])
+        rows.writerow([_clock_face(time), found.line, found.column, f"{doubt.confidence:.2f}", *texts])
     return BYTE_ORDER_MARK + table.getvalue()  # without the mark, Excel does not read UTF-8

@@ -63,6 +63,22 @@ def test_the_doubts_have_their_place_and_every_reading(capsys):
 
 
 @pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.ctm", "a 1 60 1 we\na 1 61 1 opened\na 1 62.5 1 two\na 1 64 1 factories\n"),
+        ("a.srt", "00:00:01,000 --> 00:00:02,000\nWe opened\n\n00:01:02,500 --> 00:01:04,000\ntwo factories\n"),
+        ("a.json", '[{"start":1,"end":2,"text":" We opened"},{"start":62.5,"end":64,"text":" two factories"}]'),
+    ],
+)
+def test_a_doubt_says_when_to_listen(capsys, name, content):
+    Path(name).write_text(content)
+    Path("b.txt").write_text("We opened three factories")
+    assert run(["combine", name, "b.txt", "--fast", "--doubts", "-"]) == 0
+    (row,) = csv.DictReader(capsys.readouterr().out.removeprefix("\ufeff").splitlines())
+    assert (row["time"], row[name]) == ("0:01:02.5", "two")
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["b.txt", "c.ctm", "-o", "c.ctm"], "would be overwritten"),

@@ -88,6 +88,8 @@ def test_another_way_of_writing_is_no_disagreement(fast, own, theirs):
             "I said “it’s fine” and I don’t know.",
         ),
         ("It grew by 2 or forty people.", "it grew by two or twenty five people", "It grew by 2 or 25 people."),
+        ("OK, it is a. I said so.", "okay it is okay i said so", "OK, it is OK. I said so."),
+        ("I met Zyntrex. We like tricks.", "i met zyntrex we like zyntrex", "I met Zyntrex. We like Zyntrex."),
         ("", "We made a plan.", "We made a plan"),
     ],
 )
@@ -104,9 +106,33 @@ def test_a_skipped_passage_is_restored_and_a_loop_is_cut(fast, talk, others):
         assert fast.combine([*[talk] * others, damaged]).text == talk
 
 
+@pytest.mark.parametrize("heard", ["last quarto. Aboard", "last quarto. Board", "last. Aboard", "last. The board"])
+def test_a_passage_that_is_restored_beside_misheard_words_keeps_its_sentences(fast, heard):
+    said = "It grew in the last quarter. We opened three factories and hired engineers. The board has decided."
+    assert fast.combine([f"It grew in the {heard} has decided.", said, said]).text == said
+
+
 def test_an_invented_passage_is_outvoted(fast, talk):
     inventing = talk.replace("We expect", OTHER_TALK + " We expect")
     assert fast.combine([inventing, talk, talk]).text == fast.combine([talk, inventing, talk]).text == talk
+
+
+def test_of_two_transcripts_a_stock_phrase_goes_and_a_lone_passage_is_listed(fast, talk):
+    inventing = talk.replace("We expect", "Thanks for watching! We expect")
+    assert fast.combine([inventing, talk]).text == fast.combine([talk, inventing]).text == talk
+    skipping = talk[: talk.index("We opened")] + talk[talk.index("Costs rose") :]
+    (doubt,) = fast.combine([skipping, talk]).doubts
+    assert doubt.readings == ("", "We opened three factories and hired several hundred engineers")
+
+
+@pytest.mark.parametrize("favourite", ["spring", "summer"])
+def test_the_neural_model_decides_a_close_call(talk, favourite):
+    class Biased:
+        def score(self, texts, context=None):
+            return [20.0 * text.count(favourite) for text in texts]
+
+    result = rescorer.Corrector(neural=Biased()).combine([talk, talk.replace("spring", "summer")])
+    assert result.text == talk.replace("spring", favourite)
 
 
 def test_what_cannot_be_combined_is_refused(fast, talk):
@@ -138,6 +164,14 @@ def test_the_correctors_options_hold(talk):
     texts = [talk.replace("steel", word) for word in ("zinc", "Zyntrex")]
     assert rescorer.Corrector(fast=True).combine(texts).text == texts[0]
     assert rescorer.Corrector(fast=True, glossary=["Zyntrex"]).combine(texts).text == texts[1]
+
+
+def test_a_profile_styles_new_words_forbids_edits_and_blocks_no_passage(talk):
+    rules = {"always": {"factories": "plants", "the board": "the Board"}, "never": {"stele": "steel"}}
+    corrector = rescorer.Corrector(fast=True, profile=rescorer.Profile(**rules))
+    assert "stele" in corrector.combine([talk.replace("steel", "stele"), talk, talk]).text
+    skipping = talk[: talk.index("We opened")] + talk[talk.index("The board") :]
+    assert "We opened three plants and hired" in corrector.combine([skipping, talk, talk]).text
 
 
 def test_a_long_recording_that_repeats_itself_stays_aligned(fast, talk):
