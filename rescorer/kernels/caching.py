@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 
 class CheckedCache(FunctionCache):  # type: ignore[misc]
@@ -16,6 +17,11 @@ class CheckedCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         name = f"{self._impl.filename_base}.checked"
         self._cache_file = _CheckedFiles(self.cache_path, name, self._impl.locator.get_source_stamp())
+
+    def load_overload(self, signature: object, context: object) -> object:
+        """numba would first import all that it needs for compiling, SciPy too, which doubles the time to start."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: object, compiled: object) -> None:
         with suppress(OSError):
