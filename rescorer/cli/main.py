@@ -22,6 +22,8 @@ from rescorer.errors import RescorerError, RescorerWarning, printable
 COMMANDS = {
     "correct": "Correct text, transcripts, subtitles or a column of a table.",
     "combine": "Make one better transcript from several of one recording.",
+    "check": "Find errors in the prose of files and folders, source code too.",
+    "lsp": "Show those errors in an editor.",
     "apply": "Make the edits of a reviewed list.",
     "learn": "Learn names, mishearings and style from documents and corrections.",
     "rescore": "Rank N-best lists, lattices or templates.",
@@ -30,7 +32,7 @@ COMMANDS = {
     "wer": "Score and compare systems against references.",
     "lm": "Train, mix, convert and query language models.",
 }
-_WITHOUT_KERNELS = ("apply", "wer")
+_WITHOUT_KERNELS = ("apply", "wer", "check")  # the last imports numba only once its other processes are at work
 
 FAILED, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
 

@@ -48,6 +48,10 @@ class Block:
         """Edits of `to_correct` as edits of `text`."""
         return edits
 
+    def names_at(self, offset: int) -> Sequence[str]:
+        """The names by which links in other files could point to this place of `to_correct`."""
+        return ()
+
     def can_hold(self, edit: Edit) -> bool:
         """Whether the format allows the edit; it may not empty a cue, for one."""
         return self.hints.can_hold is None or self.hints.can_hold(edit)

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cache, partial
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +15,7 @@ from rescorer.formats import kinds
 from rescorer.formats.blocks import Block, Verbatim
 from rescorer.formats.correcting import warn_of, write_blocks
 from rescorer.formats.documents import Document, ReadOptions, WriteBlock, open_document
+from rescorer.formats.marked_up import names_linked_in
 from rescorer.formats.source import suffix_of
 from rescorer.markup.kinds import markup_of_file
 from rescorer.text.edits import Edit
@@ -124,10 +126,12 @@ def correct_each(
     steps = with_results(
         _steps(paths, reading), lambda steps: corrector.correct_hinted(step.block.to_correct() for step in steps)
     )
+    linked = cache(partial(names_linked_in, paths, reading.encoding))
     for place, own in groupby(steps, key=lambda pair: pair[0].place):
         first = next(own)
         try:
-            blocks = _until_failure((step, result.edits if result else ()) for step, result in chain([first], own))
+            edited = ((step, result.edits if result else ()) for step, result in chain([first], own))
+            blocks = _until_failure(edited, linked)
             document = first[0].document
             yield write_blocks(blocks, writers(paths[place], document) if document else (), on_bad_record)
         except InputError as error:
@@ -150,8 +154,12 @@ def _steps(paths: Sequence[PathArg], reading: ReadOptions) -> Iterator[_Step]:
             yield _Step(place, None, Block(), InputError.at(path, None, f"cannot be read ({error.strerror})"))
 
 
-def _until_failure(steps: Iterable[tuple[_Step, Sequence[Edit]]]) -> Iterator[tuple[Block, Sequence[Edit]]]:
+def _until_failure(
+    steps: Iterable[tuple[_Step, Sequence[Edit]]], linked: Callable[[], set[str]]
+) -> Iterator[tuple[Block, Sequence[Edit]]]:
+    """Without the edits that would break a link from one file to another."""
     for step, edits in steps:
         if step.failure:
             raise step.failure
-        yield step.block, step.block.placed(edits)
+        kept = [edit for edit in edits if not any(name in linked() for name in step.block.names_at(edit.start))]
+        yield step.block, step.block.placed(kept)

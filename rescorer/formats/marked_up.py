@@ -1,6 +1,8 @@
 """Documents and source code, of which only the prose is corrected."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from rescorer.errors import InputError, LimitError
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, open_input
@@ -8,6 +10,7 @@ from rescorer.formats.blocks import Block, Verbatim
 from rescorer.formats.plain import PlainBlock
 from rescorer.formats.source import MAX_WHOLE_CHARACTERS, Source, refuse_other_than_text
 from rescorer.markup.kinds import markup_of_file, prose_of
+from rescorer.markup.links import link_names
 from rescorer.markup.prose import LAYOUT, Prose
 from rescorer.text.edits import Edit
 from rescorer.text.hints import Hints
@@ -25,6 +28,9 @@ class ProseBlock(PlainBlock):
 
     def placed(self, edits: Sequence[Edit]) -> list[Edit]:
         return [edit for edit in self._prose.source_edits(edits) if edit.kind != LAYOUT]
+
+    def names_at(self, offset: int) -> list[str]:
+        return self._prose.names_at(offset)
 
     def can_hold(self, edit: Edit) -> bool:
         """A person may overrule an ignore comment, but what the format cannot hold stays out."""
@@ -47,7 +53,7 @@ def parsed(text: str, markup: str, name: str) -> Prose:
     try:
         return prose_of(text, markup)
     except InputError as error:
-        raise InputError.at(name, None, str(error)) from None
+        raise type(error).at(name, None, str(error)) from None
 
 
 def read_whole(path: PathArg, encoding: str = "utf-8") -> tuple[str, str]:
@@ -64,6 +70,15 @@ def read_whole(path: PathArg, encoding: str = "utf-8") -> tuple[str, str]:
         problem = f"this is not {encoding} text; give its encoding with --encoding, such as cp1252 or utf-16"
         raise InputError.at(name, data.count(b"\n", 0, error.start) + 1, problem) from None
     return (BYTE_ORDER_MARK, text[1:]) if text.startswith(BYTE_ORDER_MARK) else ("", text)
+
+
+def names_linked_in(paths: Iterable[PathArg], encoding: str) -> set[str]:
+    """Of the documents and source code among these files, as far as they can be read."""
+    names = set[str]()
+    for path in filter(markup_of_file, filter(os.path.isfile, paths)):
+        with suppress(InputError):
+            names |= link_names(read_whole(path, encoding)[1])
+    return names
 
 
 def read_prose(path: PathArg, markup: str | None = None, encoding: str = "utf-8") -> Prose:

@@ -13,8 +13,8 @@ from rescorer.formats.correcting import warn_of
 from rescorer.formats.documents import ReadOptions, open_document
 from rescorer.formats.kinds import formats_by_suffix
 from rescorer.formats.marked_up import parsed
-from rescorer.formats.reviewing.applying import apply_review, named_source
-from rescorer.formats.reviewing.sheet import read_review
+from rescorer.formats.reviewing.applying import apply_listed, named_source
+from rescorer.formats.reviewing.sheet import read_reviews
 from rescorer.learning.office import OLDER_KINDS, READERS, read_office
 from rescorer.markup.kinds import KINDS
 
@@ -86,15 +86,15 @@ def _by_stem(folder: Path) -> dict[str, Path]:
 def review_lessons(reviews: Iterable[PathArg]) -> Iterator[Lesson]:
     """Each list's source, before and after the edits that the reviewer kept."""
     for path in _listed(reviews, "reviews"):
-        review = read_review(path)
-        if review.reading is None:
-            advice = "every row was deleted, so its source is unknown; give that as a correction of itself"
-            raise InputError.at(review.name, None, advice)
-        source = named_source(review, path)
-        with tempfile.TemporaryDirectory() as folder:
-            apply_review(path, edited := Path(folder, source.name), source)
-            before, after = (text_of(side, review.reading) for side in (source, edited))
-        yield Lesson(review.name, after, before, tuple(edit.replacement for edit in review.edits), (path, source))
+        for review in read_reviews(path):
+            if review.reading is None:
+                advice = "every row was deleted, so its source is unknown; give that as a correction of itself"
+                raise InputError.at(review.name, None, advice)
+            source = named_source(review, path)
+            with tempfile.TemporaryDirectory() as folder:
+                apply_listed(review, source, edited := Path(folder, source.name))
+                before, after = (text_of(side, review.reading) for side in (source, edited))
+            yield Lesson(review.name, after, before, tuple(edit.replacement for edit in review.edits), (path, source))
 
 
 def text_of(path: PathArg, reading: ReadOptions) -> str:

@@ -88,9 +88,17 @@ def read_elements(out: ProseWriter, start: int, end: int, *, is_xml: bool = Fals
     with out.marking(_INLINE):
         parser = _Parser(out, start, end, is_xml)
         # The parser of older Pythons fails on a marked section that it does not know; a comment is passed over.
-        parser.feed(re.sub(r"<!\[(?!CDATA\[)", "<! ", out.source[start:end]))
+        parser.feed(re.sub(r"<!\[(?!CDATA\[)", "<! ", _before_unclosed(out.source[start:end])))
         parser.close()
     out.end_paragraph()
+
+
+def _before_unclosed(text: str) -> str:
+    """A tag or comment that never closes hides the rest. The parser would search that again at every `<`."""
+    for opening, closing in ((r"<!--", "-->"), (r"<[A-Za-z/!?]", ">")):
+        if unclosed := re.compile(opening).search(text, text.rfind(closing) + 1):
+            text = text[: unclosed.start()]
+    return text
 
 
 class _Parser(HTMLParser):

@@ -6,13 +6,14 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import NamedTuple
 
-from rescorer.errors import InputError
+from rescorer.errors import InputError, LimitError
 from rescorer.files import BYTE_ORDER_MARK, PathArg
 from rescorer.markup.guessing import guess_markup
 from rescorer.markup.prose import Prose
 from rescorer.markup.writer import ProseWriter, Reader
 
 TEXT, PLAIN, NOTEBOOK = "text", "plain", "notebook"
+MAX_PARSED_CHARACTERS = 10_000_000
 
 
 class Kind(NamedTuple):
@@ -74,7 +75,13 @@ KINDS = {
 }
 
 _KIND_OF_FILE = {file: name for name, kind in KINDS.items() for file in kind.files.split()}
-_OTHER_NAMES = {"c++": "cpp", "c#": "csharp", "node": "javascript", "sh": "shell", "bash": "shell", "zsh": "shell"}
+# As interpreters, notebooks and editors say.
+_OTHER_NAMES = {
+    **dict.fromkeys(("sh", "bash", "zsh", "shellscript"), "shell"),
+    **dict.fromkeys(("plaintext", "gitcommit", "git-commit"), TEXT),
+    **{"c++": "cpp", "c#": "csharp", "node": "javascript", "javascriptreact": "jsx", "typescriptreact": "tsx"},
+    **{"restructuredtext": "rst", "tex": "latex", "makefile": "make", "dockerfile": "docker"},
+}
 _INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
 _REQUIREMENTS = re.compile(r".*requirements.*\.txt")
 
@@ -87,8 +94,11 @@ def markup_of_file(path: PathArg, start: str = "") -> str | None:
         if file in _KIND_OF_FILE:
             return _KIND_OF_FILE[file]
     interpreter = _INTERPRETER.match(start)
-    language = interpreter and _OTHER_NAMES.get(interpreter[1], interpreter[1])
-    return language if language in KINDS else None
+    return markup_called(interpreter[1]) if interpreter else None
+
+
+def markup_called(language: str) -> str | None:
+    return language if language in KINDS else _OTHER_NAMES.get(language)
 
 
 def known_markup(markup: str) -> str:
@@ -106,6 +116,8 @@ def prose_of(source: str, markup: str) -> Prose:
         return notebook_prose(source, start, _reader)
     out = ProseWriter(source)
     if reader := _reader(markup):
+        if len(source) > MAX_PARSED_CHARACTERS:
+            raise LimitError(f"{markup} may have at most {MAX_PARSED_CHARACTERS:,} characters; text has no such limit")
         reader(out, start, len(source))
     else:
         out.copy(start, len(source))
@@ -116,7 +128,7 @@ def prose_of(source: str, markup: str) -> Prose:
 
 def _reader(markup: str) -> Reader | None:
     """Parsers are imported when they are needed, since a short run spends most of its time on imports."""
-    kind = KINDS.get(_OTHER_NAMES.get(markup, markup), KINDS[PLAIN])
+    kind = KINDS[markup_called(markup) or PLAIN]
     if kind.lexer:
         from rescorer.markup.lexed import read_lexed
 

@@ -86,13 +86,13 @@ def _decode(out: ProseWriter, start: int, end: int) -> None:
 
 def _composed(inner: Pieces, outer: Pieces) -> Pieces:
     """The pieces of a text that `inner` takes from the text which `outer` takes from the source."""
-    whole = Pieces([], [], [])
+    starts, origins, copied = [], [], []
     for start, end, origin, is_copy in zip(inner.starts, inner.starts[1:], inner.origins, inner.copied, strict=False):
         first = bisect_right(outer.starts, origin) - 1
         stop = bisect_left(outer.starts, origin + end - start) if is_copy else first + 1
         for piece in range(first, stop):
             offset = max(outer.starts[piece], origin)
-            whole.starts.append(start + offset - origin)
-            whole.origins.append(outer.source_offset(offset))
-            whole.copied.append(is_copy and outer.copied[piece])
-    return Pieces([*whole.starts, inner.starts[-1]], [*whole.origins, outer.origins[-1]], [*whole.copied, False])
+            starts.append(start + offset - origin)
+            origins.append(outer.source_offset(offset))
+            copied.append(is_copy and outer.copied[piece])
+    return Pieces([*starts, inner.starts[-1]], [*origins, outer.origins[-1]], [*copied, False])

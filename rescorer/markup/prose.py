@@ -25,9 +25,9 @@ _IDENTIFIER = re.compile(r"\w+")
 class Pieces(NamedTuple):
     """A text as pieces, each copied from the source or standing in for something there. Both lists rise."""
 
-    starts: list[int]  # in the text, and then its length
-    origins: list[int]  # in the source, and then its length
-    copied: list[bool]
+    starts: Sequence[int]  # in the text, and then its length
+    origins: Sequence[int]  # in the source, and then its length
+    copied: Sequence[int]  # 1 or 0
 
     def source_offset(self, offset: int) -> int:
         piece = bisect_right(self.starts, offset) - 1
@@ -45,7 +45,7 @@ class Pieces(NamedTuple):
     def is_copy(self, start: int, end: int) -> bool:
         """Whether this part of the text stands in the source just so."""
         piece = bisect_right(self.starts, start) - 1
-        return self.copied[piece] and end <= self.starts[piece + 1]
+        return bool(self.copied[piece]) and end <= self.starts[piece + 1]
 
 
 class Anchor(NamedTuple):

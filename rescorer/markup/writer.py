@@ -1,6 +1,7 @@
 """Putting a file's prose together while a reader goes through the file."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -83,7 +84,9 @@ class ProseWriter:
         self._tags += markup.tags
 
     def finish(self) -> Prose:
-        pieces = Pieces([*self._starts, self.length], [*self._origins, len(self.source)], [*self._copied, False])
+        # Packed, since a tree's pieces are many, and travel between processes.
+        starts, origins = array("q", [*self._starts, self.length]), array("q", [*self._origins, len(self.source)])
+        pieces = Pieces(starts, origins, bytes([*self._copied, False]))
         silence = silence_in(self.source, self.examples)
         place = pieces.text_offset
         moved = [Anchor(place(start), place(end), name) for start, end, name in self.source_anchors]

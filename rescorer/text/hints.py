@@ -1,8 +1,9 @@
 """What a reader or a caller knows about one text, beyond its characters."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from rescorer.text.edits import Edit, shifted
@@ -45,13 +46,17 @@ class Hints:
             self,
             confidences=sorted(self.confidences),
             alternatives=sorted(self.alternatives, key=lambda one: one.start),
+            protected=_apart(self.protected),
+            markup=self.markup and Markup(_apart(self.markup.code), _apart(self.markup.tags)),
         )
 
     def within(self, begin: int, stop: int) -> "Hints":
         """Of sorted hints, those for one part of the text, counted from its start."""
 
         def cut(spans: Spans) -> Spans:
-            touching = (span for span in spans if span[0] < stop and span[1] > begin)
+            touching = spans[
+                bisect_right(spans, begin, key=itemgetter(1)) : bisect_left(spans, stop, key=itemgetter(0))
+            ]
             return [(max(start - begin, 0), min(end, stop) - begin) for start, end in touching]
 
         def can_hold(edit: Edit) -> bool:
@@ -73,3 +78,14 @@ class Hints:
 
 
 NO_HINTS = Hints()
+
+
+def _apart(spans: Spans) -> Spans:
+    """In order, with those that overlap joined."""
+    joined = list[tuple[int, int]]()
+    for start, end in sorted(spans, key=tuple):
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return joined

@@ -126,8 +126,7 @@ def test_files_are_read_by_their_kind(fast, tmp_path):
     (tmp_path / "in").mkdir()
     for name, sample in names.items():
         (tmp_path / "in" / name).write_text(sample.replace("KEEPTHIS", "recieved").replace("FIX_THIS", "recieved"))
-    rescorer.correct_files(fast, tmp_path / "in", tmp_path / "out")
-    for name, sample in names.items():
+        rescorer.correct_files(fast, tmp_path / "in" / name, tmp_path / "out")
         rescorer.correct_file(fast, tmp_path / "in" / name, tmp_path / name, review=tmp_path / "edits.csv")
         rescorer.apply_review(tmp_path / "edits.csv", tmp_path / "applied")
         written = {path.read_text() for path in (tmp_path / name, tmp_path / "out" / name, tmp_path / "applied")}
@@ -186,6 +185,13 @@ def test_a_heading_that_links_name_stays(fast, markup, linked):
     assert fast.correct(linked, markup=markup).text == linked
     alone = linked.replace("#what", "#other").replace("See `What we recieved`_", "").replace("`what we recieved`_", "")
     assert "received" in fast.correct(alone, markup=markup).text
+
+
+def test_a_heading_that_another_file_links_to_stays(fast, tmp_path):
+    (tmp_path / "a.md").write_text("# What we recieved\n\n# Why we recieved it\n")
+    (tmp_path / "b.md").write_text("See [this](a.md#what-we-recieved).")
+    rescorer.correct_files(fast, tmp_path, tmp_path / "out")
+    assert (tmp_path / "out/a.md").read_text() == "# What we recieved\n\n# Why we received it\n"
 
 
 def test_underlines_and_columns_stay_in_line(fast):

@@ -67,7 +67,7 @@ PARTS += ["=== ===\n", "+--+\n", "====\n", "def f():\n ", "\\emph{", "\\begin{a}
 @given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join))
 def test_any_input_maps_back(markup, source):
     prose = prose_of(source, markup)
-    starts, origins, copied = prose.pieces
+    starts, origins, copied = map(list, prose.pieces)
     assert origins == sorted(origins) and starts == sorted(starts) and prose.render([]) == source
     for start, end, origin, is_copy in zip(starts, starts[1:], origins, copied, strict=False):
         assert not is_copy or prose.text[start:end] == source[origin : origin + end - start]

@@ -14,31 +14,55 @@ from rescorer.formats.blocks import Block, Place
 from rescorer.formats.correcting import check_destination, warn_of
 from rescorer.formats.documents import Document, ReadOptions, open_document
 from rescorer.formats.output import refuse_overwriting
-from rescorer.formats.reviewing.sheet import CHECKSUM_DIGITS, Review, ReviewedEdit, read_review
+from rescorer.formats.reviewing.sheet import CHECKSUM_DIGITS, Review, ReviewedEdit, read_reviews
 from rescorer.text.edits import Edit
 
 
 def apply_review(
     review: PathArg,
-    destination: PathArg,
+    destination: PathArg | None = None,
     source: PathArg | None = None,
     *,
+    in_place: bool = False,
     encoding: str = "utf-8",
     on_bad_record: Callable[[InputError], None] = warn_of,
 ) -> int:
-    """Write the source with the review list's edits made, and return their number.
+    """Write the source with the review list's edits made, to `destination` or `in_place`, and return their number.
 
-    The source is the file that the list names, unless given, and is read as it was then. If it has changed, or a row
-    does not fit it, nothing is written. `encoding` is that of a list that a spreadsheet did not save as UTF-8.
+    The source is the file that the list names, unless given, and is read as it was then. A list may name many, which
+    can only be changed in place. If one has changed, or a row does not fit it, nothing is written. `encoding` is that
+    of a list that a spreadsheet did not save as UTF-8.
     """
+    if in_place == (destination is not None):
+        raise InputError("give either a destination or in_place=True")
     refuse_overwriting([review], [destination])
     try:
-        listed = read_review(review)
+        lists = read_reviews(review)
     except InputError:  # `encoding` may be meant for the source, and must not garble a list that is still UTF-8
         if encoding == "utf-8" or review == STANDARD_STREAM:
             raise
-        listed = read_review(review, encoding)
-    source = source or named_source(listed, review)
+        lists = read_reviews(review, encoding)
+    if len(lists) > 1 and (source or not in_place):
+        problem = f"the list is for {len(lists):,} files, which can only be changed where they are, with --write"
+        raise InputError.at(lists[0].name, None, problem)
+    if destination is not None:
+        return apply_listed(lists[0], source or named_source(lists[0], review), destination, encoding, on_bad_record)
+    if source == STANDARD_STREAM:
+        raise InputError("standard input cannot be changed in place")
+    jobs = [(listed, source or named_source(listed, review)) for listed in lists if listed.edits]
+    refuse_overwriting([review], [file for _, file in jobs])
+    for listed, file in jobs:
+        _check(listed, file, listed.reading or ReadOptions(), display_name(file))
+    return sum(apply_listed(listed, file, file, encoding, on_bad_record) for listed, file in jobs)
+
+
+def apply_listed(
+    listed: Review,
+    source: PathArg,
+    destination: PathArg,
+    encoding: str = "utf-8",
+    on_bad_record: Callable[[InputError], None] = warn_of,
+) -> int:
     reading, name = listed.reading or ReadOptions(encoding=encoding), display_name(source)
     with ExitStack() as stack:
         if source == STANDARD_STREAM or not Path(source).expanduser().is_file():  # it is read twice
@@ -60,8 +84,8 @@ def apply_review(
 def named_source(review: Review, path: PathArg) -> Path:
     if review.file is None or review.file == display_name(STANDARD_STREAM):
         raise InputError.at(review.name, None, "the list names no source file; give it with -i")
-    here, beside = Path(review.file), Path(path).expanduser().parent / Path(review.file).name
-    return beside if not here.expanduser().exists() and beside.exists() else here
+    here, folder = Path(review.file), Path(path).expanduser().parent
+    return next((file for file in (here, folder / here, folder / here.name) if file.expanduser().exists()), here)
 
 
 def _check(review: Review, source: PathArg, reading: ReadOptions, name: str) -> None:
@@ -100,7 +124,10 @@ def _placed(review: Review, document: Document) -> Iterator[tuple[Block, Sequenc
             if number and edit.start < found[number - 1][0].end:
                 raise InputError.at(review.name, line, f"this edit overlaps that of line {found[number - 1][1]}")
             if not block.can_hold(edit):
-                raise InputError.at(review.name, line, "this edit would empty a cue or join two segments")
+                problem = "this edit would empty a cue or join two segments"
+                if document.format.family == "prose":
+                    problem = "this edit would change markup or code, or break a link or a table"
+                raise InputError.at(review.name, line, problem)
         yield block, [edit for edit, _ in found]
     if waiting:
         raise _not_there(review, waiting[0])

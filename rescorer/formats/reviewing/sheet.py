@@ -10,12 +10,11 @@ from urllib.parse import parse_qsl, urlencode
 
 from rescorer.errors import InputError
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name, read_lines
-from rescorer.formats.blocks import Block, Place
+from rescorer.formats.blocks import Place
 from rescorer.formats.documents import Document, ReadOptions, WriteBlock
 from rescorer.formats.output import text_output
-from rescorer.formats.reviewing.findings import findings
+from rescorer.formats.reviewing.findings import Finding, findings
 from rescorer.tables import Row, parse_table, quote_cell
-from rescorer.text.edits import Edit
 
 VERSION = 1
 COLUMNS = ("file", "line", "column", "before", "original", "replacement", "after", "confidence", "kind", "source")
@@ -37,6 +36,34 @@ def _from_text_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NOT_KEPT_AS_TEXT.match(cell) else cell
 
 
+def as_context_cell(text: str) -> str:
+    """A spreadsheet that splits at semicolons must not find a formula after one."""
+    return as_text_cell(re.sub(r";(?=[\s\"]*[=+\-@])", ";'", text))
+
+
+def header(*more_columns: str) -> str:
+    return BYTE_ORDER_MARK + line([*COLUMNS, *more_columns])  # without the mark, Excel does not read UTF-8
+
+
+def line(row: Sequence[str]) -> str:
+    return ",".join(quote_cell(cell, ",") for cell in row) + "\r\n"
+
+
+def cells(file: str, found: Finding) -> list[str]:
+    """All but the last, which is the `stamp`."""
+    edit, place = found.edit, (as_text_cell(file), str(found.line), str(found.column))
+    words = as_text_cell(edit.original), as_text_cell(edit.replacement)
+    texts = as_context_cell(found.before), *words, as_context_cell(found.after)
+    return [*place, *texts, f"{edit.confidence:.2f}", edit.kind]
+
+
+def stamp(checksum: str, reading: ReadOptions) -> str:
+    source = {"v": VERSION, "sha256": checksum[:CHECKSUM_DIGITS], "format": reading.format}
+    source |= {"column": reading.column} if reading.column else {}
+    source |= {"encoding": reading.encoding} if reading.encoding != "utf-8" else {}
+    return urlencode(source)
+
+
 @contextmanager
 def review_writer(path: PathArg, document: Document) -> Iterator[WriteBlock]:
     """Each row names its source's checksum, so that any row may be deleted. Rows wait on disk until that is known."""
@@ -45,25 +72,12 @@ def review_writer(path: PathArg, document: Document) -> Iterator[WriteBlock]:
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as spool,
     ):
         rows = csv.writer(spool)
-
-        def add(block: Block, edits: Sequence[Edit]) -> None:
-            for found in findings(block, edits):
-                # A spreadsheet that splits at semicolons must not find a formula after one.
-                before, after = (re.sub(r";(?=[\s\"]*[=+\-@])", ";'", text) for text in (found.before, found.after))
-                texts = map(as_text_cell, (before, found.edit.original, found.edit.replacement, after))
-                place = (as_text_cell(document.name), found.line, found.column)
-                rows.writerow([*place, *texts, f"{found.edit.confidence:.2f}", found.edit.kind])
-
-        yield add
-        reading = document.reading
-        source = {"v": VERSION, "sha256": document.checksum()[:CHECKSUM_DIGITS], "format": reading.format}
-        source |= {"column": reading.column} if reading.column else {}
-        source |= {"encoding": reading.encoding} if reading.encoding != "utf-8" else {}
-        stamp = urlencode(source)
-        write(BYTE_ORDER_MARK + ",".join(COLUMNS) + "\r\n")  # without the mark, Excel does not read UTF-8
+        yield lambda block, edits: rows.writerows(cells(document.name, found) for found in findings(block, edits))
+        source = stamp(document.checksum(), document.reading)
+        write(header())
         spool.seek(0)
-        for cells in csv.reader(spool):
-            write(",".join([*(quote_cell(cell, ",") for cell in cells), stamp]) + "\r\n")
+        for row in csv.reader(spool):
+            write(line([*row, source]))
 
 
 @dataclass(frozen=True)
@@ -89,36 +103,43 @@ class Review:
     reading: ReadOptions | None = None
 
 
-def read_review(path: PathArg, encoding: str = "utf-8") -> Review:
+def read_reviews(path: PathArg, encoding: str = "utf-8") -> list[Review]:
+    """One for each file that the list has edits for, and at least one."""
     name = display_name(path)
     table = parse_table(read_lines(path, encoding), name, COLUMNS)
     columns = {column: table.column(column) for column in COLUMNS}
     if missing := [column for column in _NEEDED if columns[column] is None]:
         raise InputError.at(name, None, f"not a review list, or its column {missing[0]!r} was deleted")
     assert table.header is not None
-    edits, first = [], None
+    edits, stamps = list[tuple[str, ReviewedEdit]](), dict[str, tuple[int, str]]()
     for row in table.rows:
         if row.is_empty:
             continue
         if row.problem or "".join(row.cells[len(table.header.cells) :]).strip():
             raise InputError.at(name, row.line, row.problem or "the row has more cells than the header")
-        cells = {column: _from_text_cell(row.cell(place)) for column, place in columns.items()}
-        if stamp := cells["source"].strip():  # a row added by hand may leave it out
-            first = first or (row, stamp, cells["file"].strip())
-            if stamp != first[1]:
-                raise InputError.at(
-                    name, row.line, f"this edit is for another source than that of line {first[0].line}"
-                )
-        edits.append(_reviewed_edit(name, row, cells))
-    if first is None:
-        if edits:
-            raise InputError.at(name, edits[0].row, "the column 'source' is empty, so the source cannot be checked")
-        return Review(name, [])
-    source = dict(parse_qsl(first[1]))
+        values = {column: _from_text_cell(row.cell(place)) for column, place in columns.items()}
+        file = values["file"].strip()
+        if source := values["source"].strip():  # a row added by hand may leave it out
+            first, usual = stamps.setdefault(file, (row.line, source))
+            if source != usual:
+                raise InputError.at(name, row.line, f"this edit is for another source than that of line {first}")
+        edits.append((file, _reviewed_edit(name, row, values)))
+    of_file = {file: list[ReviewedEdit]() for file in stamps}
+    for file, edit in sorted(edits, key=lambda pair: pair[1].place):
+        if file not in stamps and (file or len(stamps) != 1):
+            problem = "the column 'source' is empty, so the source cannot be checked"
+            raise InputError.at(name, edit.row, problem if file or not stamps else "the row must name its file")
+        of_file[file if file in stamps else next(iter(stamps))].append(edit)
+    return [_review(name, file, *stamps[file], of_file[file]) for file in stamps] or [Review(name, [])]
+
+
+def _review(name: str, file: str, row: int, cell: str, edits: list[ReviewedEdit]) -> Review:
+    source = dict(parse_qsl(cell))
     if source.get("v") != str(VERSION) or "sha256" not in source or "format" not in source:
-        raise InputError.at(name, first[0].line, "the cell under 'source' was changed, or needs a newer rescorer")
+        raise InputError.at(name, row, "the cell under 'source' was changed, or needs a newer rescorer")
     reading = ReadOptions(source["format"], source.get("column"), source.get("encoding", "utf-8"))
-    return Review(name, sorted(edits, key=lambda edit: edit.place), first[2] or None, source["sha256"], reading)
+    changes = [edit for edit in edits if edit.replacement != edit.original]
+    return Review(name, changes, file or None, source["sha256"], reading)
 
 
 def _reviewed_edit(name: str, row: Row, cells: dict[str, str]) -> ReviewedEdit:

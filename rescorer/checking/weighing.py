@@ -1,0 +1,149 @@
+"""From the corrector's candidates for a file to its alerts, with the tree's evidence counted.
+
+The shifts are log odds. They were set by reading findings in Swift's and Kubernetes' proposals and in Python packages.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from rapidfuzz.distance import OSA
+
+from rescorer.checking.alerts import UNSURE, Alert
+from rescorer.checking.evidence import Evidence
+from rescorer.checking.settings import UNKNOWN
+from rescorer.checking.vocabulary import SEVERAL_FILES
+from rescorer.judging.choice import log_odds_of, probability
+from rescorer.markup.prose import Prose
+from rescorer.text.casing import match_case
+from rescorer.text.edits import Edit
+
+_KNOWN_MISSPELLING = 2.0
+_USED_ONCE = 0.7
+_FIX_IS_USED, _FIX_IS_COMMON = 0.5, 0.5
+_REPEATED, _MANY_USES = -1.5, 4
+_DERIVED = -1.5  # a word of the project's with an ending, or with a letter before it
+_COMPOUND = -0.5
+_ITS = 0.7  # writers confuse "its" and "it's" far more often than they slip
+_FIRST_SHARE, _AGREED, _AGREED_NON_WORD = 0.4, 0.8, 0.3
+_CLEAR_LEAD = 0.7  # the best fix's share of a place's confidence, for it to be made unasked
+_MOST_SURE = 0.999
+_MOST_SUGGESTIONS = 4
+
+_ENDING = re.compile(r"(?:e?s|e?d|ing|e?rs?|ly|able|ize[ds]?|ness)$")
+_DOUBLED = re.compile(r"(.)\1")
+
+
+class Scales:
+    """Weighs the places of one file. Edits count in the prose's text."""
+
+    def __init__(self, prose: Prose, evidence: Evidence) -> None:
+        self._prose, self._evidence = prose, evidence
+
+    def places(self, candidates: Iterable[Edit]) -> list[tuple[float, list[Edit]]]:
+        """For each span, the probability that it is wrong, and its edits with the best first."""
+        by_span = defaultdict(list)
+        for edit in sorted(candidates, key=lambda edit: -edit.confidence):
+            if edit.kind in ("glossary", "profile") or not self._evidence.is_own(edit.original, edit.replacement):
+                by_span[edit.start, edit.end].append(edit)
+        return [(self._wrongness(rivals), rivals) for rivals in by_span.values()]
+
+    def alerts(self, candidates: Iterable[Edit], slips: Iterable[Edit], least: float) -> list[Alert]:
+        """`slips` are the edits of `Evidence.slips`, which speak where the corrector is unsure."""
+        slip_at = {slip.start: slip for slip in slips if self._uses(slip.original) < _MANY_USES}
+        found = []
+        for wrongness, rivals in self.places(candidates):
+            slip = slip_at.get(rivals[0].start)
+            if wrongness >= least:
+                found.append(self._alert(wrongness, rivals, slip))
+        found.sort(key=lambda alert: -alert.edit.confidence)
+        found += [Alert(slip, (slip.replacement,)) for slip in slip_at.values() if slip.confidence >= least]
+        return apart(found)
+
+    def _alert(self, wrongness: float, rivals: list[Edit], slip: Edit | None) -> Alert:
+        best, suggestions = rivals[0], [rival.replacement for rival in rivals]
+        is_clear = best.confidence >= _CLEAR_LEAD * sum(rival.confidence for rival in rivals)
+        if slip is not None and slip.end == best.end:
+            is_clear = slip.replacement == best.replacement or best.confidence >= slip.confidence
+            suggestions.insert(int(is_clear), slip.replacement)
+        elif best.confidence < 0.5 and OSA.distance(best.original, best.replacement) > 1:
+            is_clear = False
+        suggestions = list(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS]
+        kind = UNKNOWN if best.kind == "spelling" and not is_clear else best.kind
+        edit = replace(best, replacement=suggestions[0], confidence=wrongness, kind=kind)
+        return Alert(edit, tuple(suggestions), None if is_clear else UNSURE)
+
+    def _wrongness(self, rivals: Sequence[Edit]) -> float:
+        best = rivals[0]
+        is_non_word = best.kind == "spelling"
+        total = sum(rival.confidence for rival in rivals) if is_non_word else best.confidence
+        return probability(_odds(total) + self._shift(best))
+
+    def _shift(self, edit: Edit) -> float:
+        evidence, word = self._evidence, edit.original.lower()
+        if evidence.is_misspelling(word):
+            return _KNOWN_MISSPELLING
+        if edit.kind == "split" and evidence.is_unlisted(word):
+            return _COMPOUND
+        if edit.kind == "apostrophe" and re.fullmatch("(it|let)['’]?s", word):
+            return _ITS
+        if edit.kind != "spelling":
+            return 0.0
+        if (uses := self._uses(word)) >= _MANY_USES:
+            return _REPEATED
+        if self._is_derived(word, edit.replacement.lower()):
+            return _DERIVED
+        files = evidence.files(edit.replacement)
+        is_alone = uses == 1 and evidence.files(word) <= 1
+        return _USED_ONCE * is_alone + _FIX_IS_USED * (files > 0) + _FIX_IS_COMMON * (files >= SEVERAL_FILES)
+
+    def _is_derived(self, word: str, fix: str) -> bool:
+        if _DOUBLED.sub(r"\1", word) == _DOUBLED.sub(r"\1", fix):  # "defered" has its stem, but a rule goes first
+            return False
+        ending = _ENDING.search(word)
+        stem = word[: ending.start()] if ending else ""
+        stems = [stem, stem + "e"] if stem and not stem.endswith("y") else []
+        return word[1:] == fix or any(self._evidence.files(one) >= SEVERAL_FILES for one in stems)
+
+    def _uses(self, word: str) -> int:
+        """In this file, code included, up to `_MANY_USES`."""
+        source, word, uses, start = self._lower_source, word.lower(), 0, -1
+        while uses < _MANY_USES and (start := source.find(word, start + 1)) >= 0:
+            end = start + len(word)
+            uses += not source[start - 1 : start].isalpha() and not source[end : end + 1].isalpha()
+        return uses
+
+    @cached_property
+    def _lower_source(self) -> str:
+        return self._prose.source.lower()
+
+
+def with_second_opinion(edit: Edit, confidence: float) -> Edit:
+    """The two judges err in different places, so together they are surer than the average of both."""
+    odds = _FIRST_SHARE * _odds(edit.confidence) + (1 - _FIRST_SHARE) * _odds(confidence)
+    return replace(edit, confidence=probability(odds + (_AGREED_NON_WORD if edit.kind == "spelling" else _AGREED)))
+
+
+def _odds(confidence: float) -> float:
+    return log_odds_of(min(max(confidence, 1 - _MOST_SURE), _MOST_SURE))
+
+
+def unknown_word(edit: Edit, candidates: Iterable[Edit], neighbours: Sequence[str]) -> Alert:
+    """An alert for a word that nothing vouches for, with whatever may have been meant."""
+    rivals = sorted((one for one in candidates if one.start == edit.start), key=lambda one: -one.confidence)
+    guesses = [*(one.replacement for one in rivals), *(match_case(word, edit.original) for word in neighbours)]
+    suggestions = tuple(dict.fromkeys(guesses))[:_MOST_SUGGESTIONS]
+    confidence = min(sum(one.confidence for one in rivals), 1.0)
+    return Alert(replace(edit, replacement="".join(suggestions[:1]), confidence=confidence), suggestions, UNSURE)
+
+
+def apart(alerts: Iterable[Alert]) -> list[Alert]:
+    """In order of place, without any that overlaps an earlier one of those given."""
+    taken, kept = set[int](), []
+    for alert in alerts:
+        if taken.isdisjoint(range(alert.edit.start, alert.edit.end)):
+            taken.update(range(alert.edit.start, alert.edit.end))
+            kept.append(alert)
+    return sorted(kept, key=lambda alert: alert.edit.start)
