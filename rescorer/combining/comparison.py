@@ -22,8 +22,8 @@ MAX_TRANSCRIPTS, MAX_CHARACTERS = 16, 5_000_000
 
 TERM_BONUS = 3.0  # log odds, for a reading with a word of the glossary
 _FEWEST_WORDS_TO_TELL = 30
-# Transcripts with half their words wrong share over 0.25 of their word pairs, and two talks on one subject under 0.1.
-_LEAST_SHARED, _LEAST_IN_ORDER = 0.12, 0.7
+# Transcripts with half their words wrong share over 0.25 of their word pairs, and one doctor's consultations 0.13.
+_LEAST_SHARED, _LEAST_IN_ORDER = 0.17, 0.7
 _LEAST_CHANCE = 1e-9
 
 

@@ -25,6 +25,8 @@ PASSAGE_WORDS = 8
 def stock_phrase_evidence(network: Network, transcripts: Sequence[Spoken]) -> Array:
     """Log odds against the readings that have no majority and two words or more of such a phrase."""
     said, readings = " ".join(chain.from_iterable(one.words for one in transcripts)), network.readings
+    if not _STOCK_PHRASE.search(f" {said} "):
+        return np.zeros(len(readings))
     is_stock, word, counted = np.zeros(len(network.words) + 1, bool), 0, 0
     for found in _STOCK_PHRASE.finditer(f" {said} "):
         word, counted = word + said.count(" ", counted, found.start()), found.start()

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from rescorer.evaluation.normalisation import FILLERS, SAID_ALIKE, number_normaliser, written_words
 
@@ -30,7 +32,8 @@ _NOT_SAID = (
 )
 _LETTERS = r"\w[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]*"  # with combining marks
 _WRITTEN = rf"(?:[$€£]|(?<!\S)[-−.](?=\d))?{_LETTERS}(?:(?:[-'’./@&]|\.?['’]|(?<=\d)[,:](?=\d)){_LETTERS})*[%+#]*|[&%]"
-_PIECE = re.compile(f"({_NOT_SAID})|({_WRITTEN})")
+_USUAL = r"[a-z]++(?=[ ,])"  # tried first, for speed
+_PIECE = re.compile(f"(?! )({_USUAL}|(?:{_NOT_SAID})()|{_WRITTEN})")
 _SENTENCE_END = re.compile(r"(?<!\.)[.?!](?!\.)")
 _PAUSE = re.compile(r"\.\.|[…—–-]")
 _DIGITS_OR_LETTERS = re.compile(r"\d[\d.]*(?:(?:st|nd|rd|th|s)\b)?|[^\d:/,]+")
@@ -48,7 +51,7 @@ _SAME_AS = SAID_ALIKE | {
 }
 _ENDINGS = {"n't": "not", "'re": "are", "'ll": "will", "'ve": "have", "'m": "am", "'d": "would"}
 _PERFECT = {"is": "has", "would": "had"}  # what 's and 'd stand for before these words:
-_PARTICIPLES = ("been", "got", "gone")
+_PARTICIPLES = frozenset(("been", "got", "gone"))
 _CURRENCIES = "$€£"
 _WITHIN_NUMBERS = frozenset(("and", "a", "point", "oh", "double", "triple", "minus", "per", *_CURRENCIES))
 _AFTER_NUMBERS = frozenset(
@@ -67,30 +70,38 @@ class Spoken(NamedTuple):
     marks: list[int]
 
 
+class _Form(NamedTuple):
+    """The words of one written form, with their marks."""
+
+    words: tuple[str, ...]
+    marks: tuple[int, ...]
+
+
+_NOTHING = _Form((), ())
+
+
 def spoken(text: str) -> Spoken:
     pieces = _PIECE.split(text)
-    gaps, unsaid, forms = pieces[::3], pieces[1::3], pieces[2::3]
-    said = Spoken(text, [], [], [], [])
-    _, words, starts, ends, marks = said
-    before, numbers, end = FULL_STOP, [], 0
-    for gap, other, written in zip(gaps, unsaid, forms, strict=False):
-        start = end + len(gap)
-        end = start + len(written or other)
-        if gap != " ":
-            before |= _marks_of_gap(gap)
-        parts = _said_as(written) if written else ()
-        for word, own in parts:
-            if own & NUMBER:
-                numbers.append(len(words))
-            elif word in _PARTICIPLES and marks and marks[-1] & CONTINUES:
-                words[-1] = _PERFECT.get(words[-1], words[-1])
-            words.append(word)
-            starts.append(start)
-            ends.append(end)
-            marks.append(before | own)
-            before = 0
-        if not parts:
-            before |= HESITATION
+    unsaid = pieces[2::3]
+    del pieces[2::3]
+    gaps, offsets = pieces[::2], list(accumulate(map(len, pieces)))
+    forms = [_said_as(form) if flag is None else _NOTHING for form, flag in zip(pieces[1::2], unsaid, strict=True)]
+    words, marks = list[str](), list[int]()
+    for form in forms:
+        words += form.words
+        marks += form.marks
+    counts = [len(form.words) for form in forms]
+    marks.append(0)  # for what follows the last word
+    marks[0] |= FULL_STOP
+    for gap, count, first in zip(gaps, counts, accumulate(counts, initial=0), strict=False):
+        if gap != " " or not count:
+            marks[first] |= _marks_of_gap(gap) | HESITATION * (not count)
+    marks.pop()
+    for place in [place for place, word in enumerate(words) if word in _PARTICIPLES]:
+        if place and marks[place - 1] & CONTINUES:
+            words[place - 1] = _PERFECT.get(words[place - 1], words[place - 1])
+    starts, ends = np.repeat([offsets[:-1:2], offsets[1::2]], counts, 1).tolist()
+    said, numbers = Spoken(text, words, starts, ends, marks), [at for at, mark in enumerate(marks) if mark & NUMBER]
     return _with_numbers_in_digits(said, numbers) if numbers else said
 
 
@@ -106,8 +117,7 @@ def _marks_of_gap(gap: str) -> int:
 
 
 @lru_cache(maxsize=100_000)
-def _said_as(written: str) -> tuple[tuple[str, int], ...]:
-    """The words of one written form, with their marks."""
+def _said_as(written: str) -> _Form:
     if written.isascii() and written.isalpha():
         words = list(_in_full(written.lower()))
     else:
@@ -115,9 +125,8 @@ def _said_as(written: str) -> tuple[tuple[str, int], ...]:
         parts = (part for word in written_words(plain) for part in _DIGITS_OR_LETTERS.findall(word))
         words = [word for part in parts for word in _in_full(part)]
     first = CAPITAL * written[0].isupper()
-    return tuple(
-        (word, (CONTINUES if place else first) | NUMBER * _is_number(word)) for place, word in enumerate(words)
-    )
+    marks = ((CONTINUES if place else first) | NUMBER * _is_number(word) for place, word in enumerate(words))
+    return _Form(tuple(words), tuple(marks))
 
 
 def _in_full(word: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,6 +27,8 @@ _COMMON_WORD_IDS = {word: number for number, word in enumerate(COMMON_WORDS)}
 # The n-gram model has no digits.
 _SAID_FOR_DIGITS = {"1st": "first", "2nd": "second", "3rd": "third", "4th": "fourth", "2": "two", "3": "three"}
 _ANY_NUMBER = "five"
+_remembered: WeakKeyDictionary[NgramModel, dict[str, bytes]] = WeakKeyDictionary()  # WORD records
+_MOST_REMEMBERED = 100_000
 
 FIRST_FEATURES = (*FEATURES, *(f"has {word}" for word in COMMON_WORDS))
 SECOND_FEATURES = (*FIRST_FEATURES, *HINDSIGHT_FEATURES)
@@ -47,11 +50,21 @@ def built_in_judges() -> Judges:
 
 
 def lookups_for(vocabulary: Sequence[str], model: NgramModel) -> Lookups:
+    """Words are remembered, since for short texts looking them up costs as much as judging them."""
+    known = _remembered.setdefault(model, {})
+    if len(known) > _MOST_REMEMBERED:
+        known = _remembered[model] = {}
+    if new := [word for word in vocabulary if word not in known]:
+        known.update(zip(new, _looked_up(new, model).view(f"V{WORD.itemsize}").tolist(), strict=True))
+    return Lookups(model.tables, np.frombuffer(bytearray().join(map(known.__getitem__, vocabulary)), WORD))
+
+
+def _looked_up(vocabulary: Sequence[str], model: NgramModel) -> Array:
     words = np.zeros(len(vocabulary), WORD)
     said = [word if word.isalpha() else _without_digits(word) for word in vocabulary]
     words["lm_id"], words["flags"] = model.word_ids(said), lexicon_for(model).flags(vocabulary)
     words["common"] = [_COMMON_WORD_IDS.get(word, -1) for word in vocabulary]
-    return Lookups(model.tables, words)
+    return words
 
 
 def _without_digits(word: str) -> str:

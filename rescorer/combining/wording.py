@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -244,7 +244,7 @@ class Writer:
             word = word.lower()
         if not word.islower():
             return self._within_sentence(word) if source.marks[begin] & FULL_STOP else word
-        return word.capitalize() if self._lexicon.flags([word])[0] & (VALID | NAME) == NAME else match_case(word, "a")
+        return word.capitalize() if _flags(self._lexicon, word) & (VALID | NAME) == NAME else match_case(word, "a")
 
     @cached_property
     def _last_uses(self) -> dict[str, int]:
@@ -259,14 +259,19 @@ class Writer:
             return None
         if own.lower() != word.lower():
             return own.lower() if self._opens_sentence(place) and own.istitle() else own
-        is_name = word.islower() and not self._opens_sentence(place) and not self._lexicon.flags([word])[0] & VALID
+        is_name = word.islower() and not self._opens_sentence(place) and not _flags(self._lexicon, word) & VALID
         return own if is_name else None
 
     def _within_sentence(self, word: str) -> str:
         """Without a capital that it has only for opening a sentence."""
         if not word[0].isupper() or word[1:] != word[1:].lower() or _I.fullmatch(word):
             return word
-        return word.lower() if self._lexicon.flags([word.partition("-")[0]])[0] & VALID else word
+        return word.lower() if _flags(self._lexicon, word.partition("-")[0]) & VALID else word
+
+
+@lru_cache(maxsize=10_000)
+def _flags(lexicon: Lexicon, word: str) -> int:
+    return int(lexicon.flags([word])[0])
 
 
 def _matched(found: re.Match[str] | None) -> str:
