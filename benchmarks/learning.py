@@ -1,9 +1,10 @@
 """What a profile gains, and how long learning takes.
 
-    python benchmarks/learning.py --data DIR [--only corrections documents typos] [--systems NAME ...]
+    python benchmarks/learning.py --data DIR [--only corrections documents harm typos] [--systems NAME ...]
 
 corrections: learn from the earlier half of some recordings, and correct the later half.
 documents:   the first third of each earnings call stands in for its script, and the rest is corrected.
+harm:        learn from a passage of right text, and count the profile's edits in what follows it.
 typos:       real misspellings are put into technical prose, which is then learned from.
 """
 
@@ -11,6 +12,7 @@ import argparse
 import gzip
 import random
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -25,12 +27,14 @@ from rescorer.text.words import normalised_words
 CORRECTED = {
     "consultations": (
         *("parakeet-parakeet-tdt-0.6b-v3", "groq-whisper-large-v3", "deepgram-nova-3-medical"),
-        *("apple-speechanalyzer", "elevenlabs-scribe_v2", "voxtral-mini-transcribe-v2"),
+        "elevenlabs-scribe_v2",
     ),
-    "calls": ("microsoft", "amazon", "speechmatics"),
+    "calls": ("microsoft", "amazon"),
 }
 SCRIPTED = ("microsoft", "amazon", "google", "speechmatics", "rev-kaldi", "rev-espnet")
-PLANTED = 1_000
+RIGHT_TEXTS = ("spelling/clean_pud", "spelling/clean_cweb", "text/python")
+PASSAGES, PASSAGE = 5, 3_000
+PLANTED, SPOILT_CHARACTERS = 1_000, 2_000_000
 
 speech_corrector = partial(rescorer.Corrector, fast=True, source="speech")
 
@@ -55,10 +59,11 @@ def mended_and_broken(results: Sequence[rescorer.Correction], references: Sequen
 def from_corrections(recordings: list[dict[str, Any]], system: str) -> list[object]:
     pairs = [(recording["systems"][system], recording["reference"]) for recording in recordings]
     earlier, (texts, references) = pairs[: len(pairs) // 2], zip(*pairs[len(pairs) // 2 :], strict=True)
+    started = time.process_time()
     taught = speech_corrector(profile=rescorer.learn(corrections=earlier))
+    speed = sum(len(text.split()) for text, _ in earlier) / (time.process_time() - started)
     results = taught.correct_batch(texts)
     rates = [error_rate(version, references) for version in (texts, speech_corrector().correct_batch(texts), results)]
-    speed = sum(len(text.split()) for text, _ in earlier) / time_call(lambda: rescorer.learn(corrections=earlier)).cpu
     plain, slower = (time_call(partial(own.correct_batch, texts), 2).cpu for own in (speech_corrector(), taught))
     return [system, *rates, rates[2] / rates[0], *mended_and_broken(results, references), speed, slower / plain]
 
@@ -100,8 +105,22 @@ def from_documents(calls: list[dict[str, Any]], system: str) -> list[object]:
     ]
 
 
+def on_right_text(arguments: argparse.Namespace) -> Iterator[list[object]]:
+    for name in RIGHT_TEXTS:
+        words = " ".join(record["text"] for record in read_jsonl(arguments.data / f"{name}.jsonl")).split(" ")
+        for size in (100, PASSAGE):
+            edits = 0
+            for start in range(0, PASSAGES * (step := (len(words) - 2 * PASSAGE) // PASSAGES), step):
+                profile = rescorer.learn(documents=[" ".join(words[start : start + size])])
+                text = " ".join(words[start + size : start + size + PASSAGE])
+                edits += len(speech_corrector(profile=profile, glossary_only=True).correct(text).edits)
+            yield [name, size, 1000 * edits / (PASSAGES * PASSAGE)]
+
+
 def with_typos(arguments: argparse.Namespace) -> Iterator[list[object]]:
-    text = "\n".join(record["text"] for record in read_jsonl(arguments.data / "text/kubernetes.jsonl")[:5000])
+    text = "\n".join(record["text"] for record in read_jsonl(arguments.data / "text/kubernetes.jsonl"))[
+        :SPOILT_CHARACTERS
+    ]
     clean, chance = rescorer.learn(documents=[text]), random.Random(0)
     with gzip.open(arguments.data / "pairs/codespell.tsv.gz", "rt", encoding="utf-8") as lines:
         typos = {word: typo for typo, word, _ in (line.split("\t") for line in lines) if typo.isalpha()}
@@ -115,15 +134,16 @@ def with_typos(arguments: argparse.Namespace) -> Iterator[list[object]]:
         for piece in pieces:
             spoilt.append(typos[piece] if wanted[piece] > 0 else piece)
             wanted[piece] -= piece in wanted
+        started = time.process_time()
         profile = rescorer.learn(documents=["".join(spoilt)])
+        speed = len(pieces) / 2 / (time.process_time() - started)
         learned = {word.lower() for word in (*profile.names, *profile.jargon)} & {typos[word] for word in chosen}
-        speed = len(pieces) / 2 / time_call(lambda: rescorer.learn(documents=[text])).cpu
         yield [times, PLANTED, len(learned), len(clean.names) + len(clean.jargon), speed]
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--only", nargs="+", default=["corrections", "documents", "typos"])
+    parser.add_argument("--only", nargs="+", default=["corrections", "documents", "harm", "typos"])
     parser.add_argument("--systems", nargs="+")
     arguments = parser.parse_args()
     sets = {name: read_jsonl(arguments.data / f"recordings/{name}.jsonl") for name in CORRECTED}
@@ -137,6 +157,8 @@ def main() -> None:
     if "documents" in arguments.only:
         header = ["system", "errors on its words", "after", "ratio", "mended", "broken", "WER", "after"]
         print_table(header, (from_documents(sets["calls"], system) for system in chosen("calls", SCRIPTED)))
+    if "harm" in arguments.only:
+        print_table(["text", "words learned from", "edits per 1,000 words"], on_right_text(arguments))
     if "typos" in arguments.only:
         print_table(["uses of each, at most", "typos", "learned", "real terms", "words/s"], with_typos(arguments))
 

@@ -8,7 +8,7 @@ It builds on the glossary's first judge, so run it after `fit_weights`. It takes
 import argparse
 import sys
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import cycle, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +36,8 @@ SYSTEMS = (
     *("apple-speechanalyzer", "granite-speech-3.3-2b", "kyutai-stt-pytorch-stt-2.6b-en", "canary_1b_flash_lcs"),
 )
 _MANUAL_RECORDS = 300
-_SCRIPT_WORDS, _CLEAN_TRIALS = 3000, 12
+_SCRIPT_WORDS, _CORRECTED_WORDS, _CLEAN_TRIALS = (3000, 300, 3000, 30_000), 6000, 12
 _DECAY = 1.0
-_CAUTION = 0.4  # log odds that are taken off, since a wrong name misleads more than a garbled one
 
 
 class Trial(NamedTuple):
@@ -74,27 +73,27 @@ def trials(data: Path) -> Iterator[Trial]:
     for name in ("meetings", "business", "handbook"):
         records = [record["text"] for record in read_set(data, f"text/{name}")]
         words = " ".join(records).split()
-        for start in range(0, len(words) - 3 * _SCRIPT_WORDS, len(words) // _CLEAN_TRIALS):
-            middle = start + _SCRIPT_WORDS
-            script, rest = " ".join(words[start:middle]), " ".join(words[middle : middle + 2 * _SCRIPT_WORDS])
+        middles = np.linspace(max(_SCRIPT_WORDS), len(words) - _CORRECTED_WORDS, _CLEAN_TRIALS).astype(int)
+        for middle, size in zip(middles, cycle(_SCRIPT_WORDS)):
+            script, rest = " ".join(words[middle - size : middle]), " ".join(words[middle : middle + _CORRECTED_WORDS])
             yield Trial(script, [rest], [rest])
 
 
 def examples(trial: Trial, corrector: Corrector) -> tuple[np.ndarray, np.ndarray]:
     """The features of each match that could be made, and whether making it leaves fewer errors."""
-    names, jargon, words, _ = learn_vocabulary([trial.document], Profile(), corrector)
-    expected = Profile(names=names, jargon=jargon, words=words).advice.expected
+    names, jargon, words, pairs, _ = learn_vocabulary([trial.document], Profile(), corrector)
+    expected = Profile(names=names, jargon=jargon, words=words, pairs=pairs).advice.expected
     scan = Scan(Batch.of(trial.texts, [Hints(source=trial.source)] * len(trial.texts)), expected.glossary.index)
     matches = scan.all_matches()
     features = match_features(scan, matches)
     odds = np.logaddexp(*judge("fast").logits(features).T[:2])
     plausible = np.flatnonzero(odds > LEAST_REVISED)
-    pairs = [_Aligned(*pair) for pair in zip(trial.texts, trial.references, strict=True)]
+    aligned = [_Aligned(*pair) for pair in zip(trial.texts, trial.references, strict=True)]
     rows, labels = [], []
     for row, match in zip(plausible, scan.spelled_out(matches[plausible]), strict=True):
         if replacement := replacement_for(scan, match):
             rows.append(row)
-            labels.append(pairs[match.text].gains(match.start, match.end, replacement))
+            labels.append(aligned[match.text].gains(match.start, match.end, replacement))
     if not rows:
         return np.zeros((0, len(FEATURES))), np.zeros(0)
     return expected.features(scan, matches[rows], features[rows], odds[rows]), np.array(labels)
@@ -135,7 +134,7 @@ def fit(features: np.ndarray, labels: np.ndarray) -> Judge:
 
     *weights, bias = minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
     slopes = np.array(weights) / spread
-    return Judge(FEATURES, (np.append(slopes, bias - mean @ slopes - _CAUTION)[:, None].astype(np.float32),))
+    return Judge(FEATURES, (np.append(slopes, bias - mean @ slopes)[:, None].astype(np.float32),))
 
 
 def main() -> None:

@@ -44,8 +44,13 @@ def is_excluded(path: str, patterns: list[Patterns]) -> bool:
     return False
 
 
-def walk(top: str, exclude: list[Patterns], on_problem: Callable[[InputError], None]) -> Iterator[str]:
-    """The files of a known kind below a folder, in order. Links are not followed, since they may lead out of it."""
+def walk(
+    top: str,
+    exclude: list[Patterns],
+    on_problem: Callable[[InputError], None],
+    also: Callable[[str], bool] = lambda path: False,
+) -> Iterator[str]:
+    """The files below a folder that have prose or are `also` wanted, in order. No link is followed out of it."""
     absolute = os.path.join(os.path.abspath(top), "")
     ignored = _ignored_above(Path(absolute))
     waiting = [(top, absolute, [] if is_excluded(absolute, ignored) else ignored)]  # it was asked for by name
@@ -68,7 +73,7 @@ def walk(top: str, exclude: list[Patterns], on_problem: Callable[[InputError], N
             full = absolute + entry.name + os.sep * is_folder
             path = entry.name if folder == os.curdir else entry.path
             is_file = entry.is_file(follow_symlinks=False)
-            if not (_is_written(entry.name) if is_folder else is_file and has_prose(entry.path)):
+            if not (_is_written(entry.name) if is_folder else is_file and (has_prose(entry.path) or also(entry.path))):
                 continue
             if is_excluded(full, ignored) or is_excluded(full, exclude):
                 continue

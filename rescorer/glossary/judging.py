@@ -65,9 +65,10 @@ def judged_matches(scan: Scan, first_judge: Judge, revise: Revise | None = None)
     # The judge tells apart: wrong, the right term with the best bounds, and the right term with others.
     logits = first_judge.logits(features)
     odds = np.logaddexp(logits[:, 0], logits[:, 1])
-    ranks = logits[:, 0] - np.logaddexp(0, odds)
+    best_bounds = logits[:, 0] - odds
     if revise is not None:
         odds = revise(scan, matches, features, odds)
+    ranks = best_bounds - np.logaddexp(0, -odds)
     odds[features["unknown_share"] >= MOST_UNKNOWN] = -np.inf  # another language, whose sounds we cannot tell
     rows = np.flatnonzero((odds > LEAST) | may_be_unmistakable(scan, matches))
     ranked = []

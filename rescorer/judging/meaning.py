@@ -62,7 +62,8 @@ def changes_meaning(original: str, replacement: str, kind: str, source: str | No
     if _swaps_drug(old, new, attracts, lexicon):
         return True
     pairs = list(zip(lost, gained, strict=True)) if len(lost) == len(gained) else []
-    if any(_is_sibling(word, other, attracts, lexicon) for word, other in pairs):
+    joined = [("".join(lost), gained[0])] if attracts and len(lost) > len(gained) == 1 else []  # as in "giga watts"
+    if any(_is_sibling(word, other, attracts, lexicon) for word, other in pairs or joined):
         return True
     if not attracts or not old:
         return False

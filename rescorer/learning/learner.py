@@ -14,9 +14,9 @@ from rescorer.files import PathArg
 from rescorer.formats.documents import ReadOptions
 from rescorer.learning.alignment import Edited
 from rescorer.learning.corrections import learn_changes
-from rescorer.learning.lessons import Lesson, TextOrPath, correction_lessons, document_lessons, review_lessons
+from rescorer.learning.lessons import Lesson, TextOrPath, correction_lessons, document_lessons, is_table, review_lessons
 from rescorer.learning.report import Findings, HeldOut, describe
-from rescorer.learning.turned_down import learn_turned_down
+from rescorer.learning.turned_down import editors_verdicts, reviewers_verdicts, with_verdicts
 from rescorer.learning.vocabulary import learn_vocabulary
 from rescorer.profiles.profile import Profile, ProfileOption, profile_for
 from rescorer.text.words import normalised_words
@@ -50,22 +50,27 @@ def learn(
     """
     earlier, reading = profile_for(profile) or Profile(), ReadOptions(column=column, encoding=encoding)
     given = chain(
-        document_lessons(documents, reading), correction_lessons(corrections, reading), review_lessons(reviews)
+        document_lessons(documents, reading, earlier.files[:1] if earlier.own_text else ()),
+        correction_lessons(corrections, reading),
+        review_lessons(reviews),
     )
     lessons, checksums, repeated = _new_lessons(given, frozenset(earlier.sources))
-    proofread = [_aligned(lesson) for lesson in lessons if lesson.before is not None and lesson.taken is None]
-    reviewed = [_aligned(lesson) for lesson in lessons if lesson.taken is not None]
+    if column is not None and lessons and not any(is_table(file) for lesson in lessons for file in lesson.files):
+        raise InputError(f"the column {column!r} was asked for, but no file's name shows a table")
+    proofread = [_aligned(lesson) for lesson in lessons if lesson.before is not None and lesson.review is None]
+    reviewed = [_aligned(lesson) for lesson in lessons if lesson.review is not None]
     texts = [lesson.after for lesson in lessons if lesson.before is None]
-    texts += ["\n".join(lesson.taken) for lesson in lessons if lesson.taken]
+    texts += ["\n".join(row.replacement for row in lesson.review.edits) for lesson in lessons if lesson.review]
 
     quick = Corrector(fast=True)
     if corrector is not None:
         quick = Corrector(True, corrector.source, corrector.glossary, lm=corrector.lm, threads=corrector.threads)
-    if reviewed:
-        turned_down = learn_turned_down(reviewed, earlier.turned_down, corrector or Corrector(profile=earlier))
-        based_on = replace(earlier, turned_down=turned_down)
-    else:
-        based_on = earlier
+    based_on = earlier
+    for lesson in lessons:
+        if lesson.review is not None:
+            corrector = corrector or Corrector(profile=earlier)
+            verdicts = reviewers_verdicts(lesson.review, lesson.files[-1], corrector)
+            based_on = replace(based_on, turned_down=with_verdicts(based_on.turned_down, verdicts))
     learned, findings = _learned(based_on, _Taught(texts, reviewed), proofread, quick)
     held_out = _held_out(based_on, _Taught(texts, reviewed), proofread, quick)
     report = describe(earlier, learned, findings._replace(lessons=lessons, repeated=repeated, held_out=held_out))
@@ -91,7 +96,7 @@ def _new_lessons(given: Iterable[Lesson], known: frozenset[str]) -> tuple[list[L
 
 def _aligned(lesson: Lesson) -> Edited:
     before = lesson.before or ""
-    if max(len(before), len(lesson.after)) > MAX_PAIR_CHARACTERS and lesson.taken is None:
+    if max(len(before), len(lesson.after)) > MAX_PAIR_CHARACTERS and lesson.review is None:
         raise LimitError.at(lesson.name, None, f"a transcript may have at most {MAX_PAIR_CHARACTERS:,} characters")
     pair = Edited(before, lesson.after)
     if max(len(pair.old.keys), len(pair.new.keys)) >= _LEAST_TO_COMPARE and pair.shared < _LEAST_SHARED:
@@ -110,9 +115,10 @@ def _learned(
         names=vocabulary.names,
         jargon=vocabulary.jargon,
         words=vocabulary.words,
+        pairs=vocabulary.pairs,
         mishearings=changes.mishearings,
         style=changes.style,
-        turned_down=learn_turned_down(proofread, earlier.turned_down, quick),
+        turned_down=with_verdicts(earlier.turned_down, editors_verdicts(proofread, set(vocabulary.typos), quick)),
     )
     return profile, Findings(typos=vocabulary.typos, refused=changes.refused)
 

@@ -3,10 +3,11 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from rescorer.checking.walking import walk
 from rescorer.errors import InputError, RescorerWarning
 from rescorer.files import STANDARD_STREAM, PathArg
 from rescorer.formats.correcting import warn_of
@@ -14,31 +15,63 @@ from rescorer.formats.documents import ReadOptions, open_document
 from rescorer.formats.kinds import formats_by_suffix
 from rescorer.formats.marked_up import parsed
 from rescorer.formats.reviewing.applying import apply_listed, named_source
-from rescorer.formats.reviewing.sheet import read_reviews
+from rescorer.formats.reviewing.sheet import Review, read_reviews
 from rescorer.learning.office import OLDER_KINDS, READERS, read_office
 from rescorer.markup.kinds import KINDS
 
 TextOrPath: TypeAlias = str | os.PathLike[str]
 
+_PROBLEMS_NAMED = 3
+
 
 class Lesson(NamedTuple):
-    """A document has no `before`. Of a reviewed list, only the `taken` replacements are known to be right."""
+    """A document has no `before`. Where there is a `review`, only its replacements are known to be right."""
 
     name: str
     after: str
     before: str | None = None
-    taken: tuple[str, ...] | None = None
-    files: tuple[PathArg, ...] = ()
+    review: Review | None = None
+    files: tuple[PathArg, ...] = ()  # a review's source is the last
 
 
-def document_lessons(documents: Iterable[TextOrPath], reading: ReadOptions) -> Iterator[Lesson]:
+def document_lessons(
+    documents: Iterable[TextOrPath], reading: ReadOptions, own_files: Iterable[PathArg]
+) -> Iterator[Lesson]:
+    """`own_files` are the profile's, which may lie in a folder of documents."""
+    own = {Path(file).expanduser().resolve() for file in own_files}
     for number, document in enumerate(_listed(documents, "documents"), 1):
         if isinstance(document, str):
             yield Lesson(f"document {number}", document)
         elif not isinstance(document, os.PathLike):
             raise InputError(f"document {number} is neither a text nor a Path, but {document!r:.80}")
+        elif (folder := Path(document).expanduser()).is_dir():
+            yield from _folder_lessons(folder, reading, own)
         else:
             yield _with_text(Lesson(os.fspath(document), text_of(document, reading), files=(document,)))
+
+
+def _folder_lessons(folder: Path, reading: ReadOptions, own: Container[Path]) -> Iterator[Lesson]:
+    """A file that cannot be read costs only itself."""
+
+    def is_document(path: str) -> bool:
+        if os.path.basename(path).startswith((".", "~$")):  # Office marks an open file with such a twin
+            return False
+        is_readable = any(row.family != "table" or reading.column for row in formats_by_suffix(path))
+        return is_readable or Path(path).suffix.lower() in (*READERS, *OLDER_KINDS)
+
+    problems, is_empty = list[InputError](), True
+    for path in walk(str(folder), [], problems.append, is_document):
+        try:
+            if Path(path).resolve() not in own:
+                lesson, is_empty = Lesson(path, text_of(path, reading), files=(path,)), False
+                yield _with_text(lesson) if Path(path).suffix.lower() in READERS else lesson
+        except InputError as problem:
+            problems.append(problem)
+    if is_empty:
+        raise problems[0] if problems else InputError.at(folder, None, "holds no file whose name shows a known format")
+    if problems:
+        named = "; ".join(map(str, problems[:_PROBLEMS_NAMED]))
+        warnings.warn(f"{folder}: passed over {len(problems):,} of its files: {named}", RescorerWarning, stacklevel=2)
 
 
 def _with_text(lesson: Lesson) -> Lesson:
@@ -94,14 +127,14 @@ def review_lessons(reviews: Iterable[PathArg]) -> Iterator[Lesson]:
             with tempfile.TemporaryDirectory() as folder:
                 apply_listed(review, source, edited := Path(folder, source.name))
                 before, after = (text_of(side, review.reading) for side in (source, edited))
-            yield Lesson(review.name, after, before, tuple(edit.replacement for edit in review.edits), (path, source))
+            yield Lesson(review.name, after, before, review, (path, source))
 
 
 def text_of(path: PathArg, reading: ReadOptions) -> str:
     """The prose of a document, a transcript or a table's column."""
     if Path(path).suffix.lower() in (*READERS, *OLDER_KINDS):
         return read_office(path)
-    column = reading.column if reading.format or any(row.family == "table" for row in formats_by_suffix(path)) else None
+    column = reading.column if reading.format or is_table(path) else None
     source = STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path
     with open_document(source, ReadOptions(reading.format, column, reading.encoding)) as document:
         texts = []
@@ -112,6 +145,10 @@ def text_of(path: PathArg, reading: ReadOptions) -> str:
     if document.format.name in KINDS:
         return parsed("".join(texts), document.format.name, document.name).readable()
     return "\n".join(texts)
+
+
+def is_table(path: PathArg) -> bool:
+    return any(row.family == "table" for row in formats_by_suffix(path))
 
 
 def _listed(given: Iterable[object], name: str) -> Iterable[Any]:

@@ -30,11 +30,11 @@ class Findings(NamedTuple):
 
 def describe(earlier: Profile, profile: Profile, findings: Findings) -> str:
     lessons = findings.lessons
-    corrected = sum(lesson.before is not None and lesson.taken is None for lesson in lessons)
+    corrected = sum(lesson.before is not None and lesson.review is None for lesson in lessons)
     counts = {
         "document": sum(lesson.before is None for lesson in lessons),
         "corrected text": corrected,
-        "reviewed list": sum(lesson.taken is not None for lesson in lessons),
+        "reviewed list": sum(lesson.review is not None for lesson in lessons),
     }
     read = ", ".join(f"{count:,} {name}{'s' * (count > 1)}" for name, count in counts.items() if count)
     lines = [f"Learned from {read or 'nothing new'}."]

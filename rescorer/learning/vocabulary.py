@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -21,17 +21,20 @@ from rescorer.profiles.profile import Profile
 from rescorer.text.edits import Edit
 from rescorer.text.words import fold
 
+MOST_PAIRS = 20_000
 _SHORTEST, _LONGEST = 3, 30  # letters of a name or of jargon
 _SHORTEST_ONE_OFF = 5
 _OFTEN = 0.5  # a word that is written apart so often, for each use, has no settled spelling
-_LONGEST_NAME = 4  # words
+_LONGEST_BARE_NAME, _LONGEST_NAME = 2, 4  # words; a longer run of capitals than the first may be a title
 _NEARLY_ALWAYS, _MOSTLY = 0.9, 0.7  # the share of uses that must have a capital: of a dictionary word, of another
 _HEADING_WORDS, _MINOR_WORD = 20, 3
-_SUSPECT, _SURE = 0.05, 0.5  # the corrector's confidence that a word is a slip
-_USES_OF_SUSPECT, _USES_OF_SURE = 2, 4  # with so many uses, it is jargon all the same
+_SUSPECT, _SURE, _CERTAIN = 0.05, 0.5, 0.9  # the corrector's confidence that a word is a slip
+_USES_OF_JARGON = {_SUSPECT: 2, _SURE: 4, _CERTAIN: 25}  # with so many uses, it is jargon all the same
 _DOMINANT = 3  # a spelling that is used so many times as often as a close one makes that a slip
 _TERM = re.compile(r"(?=.*[^\W\d_]{2})[a-zÀ-ɏ0-9]+(?:[-'][a-zÀ-ɏ0-9]+){0,2}|[a-z]{1,2}&[a-z]{1,2}")
 _CODE = re.compile(r"(?<!\S)\S{0,200}?(?:[\\=_{}<>]|\w[(\[]|://|\w\.\w\w)\S*|(?<!\S)[-$#@/.~]{1,2}\w\S*")
+_SOUND = re.compile(r"(.)\1\1|\A(..)\2+\Z|\A[iy]'|'(?:d|ll|ve|re|t|m)\Z")  # "hmmm", "haha", "what'd"
+_MID_PHRASE = re.compile(r"""[^\W\d_][.,]?["'”’]? (?:& |["“‘(])?\Z""")
 _HUMP = re.compile(r"[A-Za-z][a-z]+")
 _ENDING = re.compile(r"e?s|e?d|e?r|ing|'s")
 
@@ -42,6 +45,7 @@ class Vocabulary(NamedTuple):
     names: dict[str, int]
     jargon: dict[str, int]
     words: dict[str, int]
+    pairs: dict[str, int]
     typos: list[str]
 
 
@@ -52,6 +56,7 @@ class _Counts:
         self.uses = Counter[str]()
         self.forms = defaultdict[str, Counter[str]](Counter)
         self.in_titles: dict[str, str] = {}
+        self.alone = set[str]()  # the words that had a capital outside a quoted title
         self.capitalised_runs = Counter[tuple[str, ...]]()
         self.pairs = Counter[tuple[str, str]]()
 
@@ -64,11 +69,11 @@ class _Counts:
         run, run_end = list[str](), 0
         for word, key, place in zip(words, keys, found, strict=True):
             is_plain = word[1:] == key[1:]
-            if word == key or not (
-                line.isupper() or (is_plain and (is_heading or opens_sentence(line, place.start())))
-            ):
+            if word == key or not (line.isupper() or (is_plain and (is_heading or _opens_item(line, place.start())))):
                 self.forms[key][word] += 1
-                if word != key and not is_heading:
+                if word != key and is_heading:  # capitals inside a word, which no heading asks for
+                    self.alone.add(key)
+                elif word != key:
                     if line[run_end : place.start()] != " ":
                         self._add_run(run)
                     run.append(word)
@@ -90,6 +95,8 @@ class _Counts:
     def _add_run(self, run: list[str]) -> None:
         if 1 < len(run) <= _LONGEST_NAME:
             self.capitalised_runs[tuple(run)] += 1
+        is_title = len(run) > _LONGEST_BARE_NAME and not _has_first_name(tuple(run))
+        self.alone.update(fold(word) for word in run if not (is_title and word.istitle()))
         run.clear()
 
 
@@ -114,15 +121,25 @@ def learn_vocabulary(texts: Sequence[str], earlier: Profile, corrector: Correcto
             written = _usual_form(key, counts.forms[key], flags[key])
             if _attracts_nothing(written, uses, flags[key]):
                 words[key] += uses
-            elif written != key:
-                names[written] += uses
+            elif written != key:  # jargon gives its spelling, but adds no capital to a word that is spelt right
+                (names if key in counts.alone or flags[key] & NAME else jargon)[written] += uses
             elif flags[key] & KNOWN:
                 words[key] += uses
             else:  # a word that is only ever seen with a capital, as on an agenda, is likely to be a name
                 is_likely_name = not counts.forms[key] and drug_of(key) is None and lexicon.listed([key])[0] < 2
                 jargon[counts.in_titles.get(key, key) if is_likely_name else key] += uses
     names.update(_longer_names(counts, names))
-    return Vocabulary(dict(names), dict(jargon), dict(+words), sorted(typos))
+    learned = {fold(word) for word in (*names, *jargon, *+words)}
+    pairs = _recurring_pairs(counts, learned, earlier.pairs)
+    return Vocabulary(dict(names), dict(jargon), dict(+words), pairs, sorted(typos))
+
+
+def _recurring_pairs(counts: _Counts, learned: Container[str], earlier: Mapping[str, int]) -> dict[str, int]:
+    pairs = Counter(earlier)
+    for (first, second), uses in counts.pairs.items():
+        if first in learned and second in learned:
+            pairs[f"{first} {second}"] += uses
+    return {pair: uses for pair, uses in pairs.most_common(MOST_PAIRS) if uses > 1}
 
 
 def _without_code(text: str) -> str:
@@ -131,6 +148,17 @@ def _without_code(text: str) -> str:
         pieces.append(text[done:start])
         done = end
     return _CODE.sub("|", " | ".join([*pieces, text[done:]]))
+
+
+@lru_cache(maxsize=10_000)
+def _has_first_name(run: tuple[str, ...]) -> bool:
+    """As "Chief Executive Anna Voskuil" has, and "Restrict Struct Initializers" has not."""
+    return bool(english_lexicon().flags(run[-2:-1])[0] & NAME)
+
+
+def _opens_item(line: str, start: int) -> bool:
+    """Whether a sentence begins here, or perhaps a cell or an item of a list that has lost its lines."""
+    return opens_sentence(line, start) or not _MID_PHRASE.search(line, max(start - _LONGEST, 0), start)
 
 
 def _is_heading(line: str, words: Sequence[str]) -> bool:
@@ -154,7 +182,7 @@ def _with_parts(counts: _Counts) -> list[str]:
 
 
 def _may_be_term(key: str, flags: int) -> bool:
-    is_spoken = flags & SPOKEN or key in FILLERS or len(set(key)) < _SHORTEST or key.startswith("i'")
+    is_spoken = flags & SPOKEN or key in FILLERS or _SOUND.search(key)
     return _SHORTEST <= len(key) <= _LONGEST and not is_spoken and not key[0].isdigit() and bool(_TERM.fullmatch(key))
 
 
@@ -216,7 +244,7 @@ def _typos(
         if drug_of(key) is not None or not key.isalpha():
             return False
         if slip := slips.get(key):
-            needed = _USES_OF_SURE if slip.confidence >= _SURE else _USES_OF_SUSPECT
+            needed = max(uses for least, uses in _USES_OF_JARGON.items() if slip.confidence >= least)
             if uses[key] < needed or (slip.confidence >= _SURE and uses[fold(slip.replacement)] > uses[key]):
                 return True
         return not listed and len(key) > _SHORTEST + 1 and has_dominant_twin(key)

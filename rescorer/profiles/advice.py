@@ -30,7 +30,7 @@ class Advice:
         self.always = Rules(own_rules(profile.always))
         mishearings = learned_rules(profile.mishearings, MISHEARINGS)
         self.learned = Rules([*mishearings, *learned_rules(profile.style, STYLE)])
-        self.expected = Expected(profile.names, profile.jargon, profile.words)
+        self.expected = Expected(profile)
         self._never = defaultdict[Phrase, list[Change]](list)
         for change in profile.never:
             self._never[phrase_of(change.old)].append(change)

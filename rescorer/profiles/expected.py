@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,46 +18,52 @@ from rescorer.judging.network import Judge, as_matrix, feature_row, load_judge
 from rescorer.judging.proposals import Proposal, Proposals
 from rescorer.kernels import Array
 from rescorer.lexicon.lexicon import english_lexicon
+from rescorer.lexicon.tables import NAME, VALID
 from rescorer.lm.protocol import LanguageModel
-from rescorer.text.words import fold, normalised_words
+from rescorer.profiles.phrases import neighbours
+from rescorer.text.words import fold
+
+if TYPE_CHECKING:
+    from rescorer.profiles.profile import Profile
 
 JUDGE_FILE, JUDGE_NAME = BUILT_IN / "english.profile.bin", "expected"
-_KEPT = (
-    *("heard_rarest", "heard_unknown", "heard_left_fit", "heard_right_fit", "heard_words", "term_rarest", "term_words"),
-    *("term_stands", "recurs", "sound_share", "letter_share", "gain", "same_letters", "speech"),
-)
-# These count differently where the words that were heard are everyday ones.
-_IF_EVERYDAY = ("odds", "recurs", "is_name", "term_uses", "heard_rarest", "heard_used", "sound_share", "same_letters")
-FEATURES = (
-    *("odds", "term_uses", "term_rate", "is_name", "heard_uses", "heard_rate", "heard_used", "everyday", *_KEPT),
-    *(f"everyday_{name}" for name in _IF_EVERYDAY),
-)
+# Few features, since a richer judge learns the habits of its training texts, and does worse on others.
+_KEPT = ("recurs", "sound_share", "letter_share", "speech")
+FEATURES = ("odds", "term_uses", "term_rate", "left_neighbour", "right_neighbour", "everyday", *_KEPT)
 _ROW = feature_row(FEATURES)
 
 MOST_TERMS = 3_000  # the ones that stand out most; a longer list is searched less widely
 LEAST_REVISED = -8.0  # the glossary's log odds
 _LEAST_LIFT = 3.0  # nats by which a dictionary word must be likelier in the documents than in the language
-_COMMON_WORD, _UNKNOWN_WORD = -9.0, -17.0  # log probabilities
+_COMMON_WORD, _SELDOM_WORD, _RARE_WORD, _UNKNOWN_WORD = -9.0, -11.5, -15.5, -17.0  # log probabilities
 _SHORTEST_WORD = 4
+_UNSEEN_NEIGHBOURS = 3
+_TELLING_FIT, _MOST_FIT = 3.5, 8.0  # nats
+_LEFT, _RIGHT = "{1} {0}", "{0} {1}"  # a word and its neighbour on that side, as a pair
+_PLAIN_CAUTION = 0.7  # log odds against a dictionary word: where it is wrong, it misleads, and no reader sees it
+_ALSO_USUAL = 0.25  # two words that are used so often for each use of a term are no mishearing of it
 _LEAST_TOTAL = 200  # words; a list of names is not a text in which every other word is a name
 
 
 class Expected:
     """`uses` are by word in lower case."""
 
-    def __init__(self, names: Mapping[str, int], jargon: Mapping[str, int], words: Mapping[str, int]) -> None:
+    def __init__(self, profile: "Profile") -> None:
+        names, jargon, words, self._pairs = profile.names, profile.jargon, profile.words, profile.pairs
         self.uses = Counter[str]()
         for word, uses in (*names.items(), *jargon.items(), *words.items()):
             self.uses[word.lower()] += uses if " " not in word else 0
         self.total = max(self.uses.total(), _LEAST_TOTAL)
         self._names = frozenset(map(str.lower, names))
+        self._plain = frozenset(words)
         self._counts = {**words, **jargon, **names}
         logprobs = english_lexicon().logprobs(list(self._counts))
         lifts = {}
         for (term, uses), logprob in zip(self._counts.items(), logprobs.tolist(), strict=True):
             lift = math.log(max(uses, 1) / self.total) - max(logprob, _UNKNOWN_WORD)
             stands_out = lift > _LEAST_LIFT and -math.inf < logprob < _COMMON_WORD and len(term) >= _SHORTEST_WORD
-            if uses and (term not in words or (stands_out and term.isalpha())):
+            is_by_chance = uses == 1 and logprob > _SELDOM_WORD
+            if uses and (term not in words or (stands_out and term.isalpha() and not is_by_chance)):
                 lifts[term] = lift * uses
         best = sorted(lifts, key=lambda term: (-lifts[term], term))[:MOST_TERMS]
         terms: list[Term] = usable_terms(enumerate(best), "profile", [])
@@ -66,47 +73,72 @@ class Expected:
     def propose(
         self, batch: Batch, neural: LanguageModel | None, threads: int | None
     ) -> tuple[Proposals, list[tuple[int, int, int]]]:
-        """As a glossary does, but a word that the documents use stays, and only a name gains capitals."""
+        """As a glossary does, but a word that the documents use seldom gives way, and only a name gains capitals."""
         proposals, standing = propose_terms(batch, self.glossary.index, neural, threads, self._revised)
-
-        def is_wanted(proposal: Proposal) -> bool:
-            written, original = (
-                fold(proposal.replacement),
-                fold(batch.texts[proposal.text][proposal.start : proposal.end]),
-            )
-            return written.removesuffix("'s") in self._names if written == original else not self.uses[original]
-
         spelled = proposals.spelled(np.arange(len(proposals.rows)), batch.texts)
-        return proposals.take(np.flatnonzero([is_wanted(proposal) for proposal in spelled])), standing
+        wanted = [self._is_wanted(proposal, batch.texts[proposal.text]) for proposal in spelled]
+        return proposals.take(np.flatnonzero(wanted)), standing
+
+    def _is_wanted(self, proposal: Proposal, text: str) -> bool:
+        written, original = fold(proposal.replacement), fold(text[proposal.start : proposal.end])
+        is_name = written.removesuffix("'s") in self._names
+        if written == original:  # one capital in the documents is too little against a word that lists have
+            return is_name and (self.uses[written] != 1 or not _is_listed_word(original, proposal.replacement))
+        if written == original + "s" or (not is_name and _is_rare_word(original)):
+            return False
+        if not self.uses[original]:
+            return is_name or self._pairs.get(original, 0) <= _ALSO_USUAL * self.uses[written]
+        # Only a telling neighbour overrules the documents' own word, as in "next energy" for "NextEra Energy".
+        return is_name and any(
+            order.format(original, neighbour) not in self._pairs
+            and self._fit([written], [neighbour], order)[0] > _TELLING_FIT
+            for neighbour, order in zip(neighbours(text, proposal.start, proposal.end), (_LEFT, _RIGHT), strict=True)
+        )
 
     def _revised(self, scan: Scan, matches: Array, features: Array, odds: Array) -> Array:
         """The glossary's log odds for its matches, with the documents' counts taken into account."""
         rows, revised = np.flatnonzero(odds > LEAST_REVISED), odds.copy()
         if len(rows):
             revised[rows] = judge().logits(self.features(scan, matches[rows], features[rows], odds[rows]))[:, 0]
+            terms = (scan.index.entries[place.entry].written for place in scan.spelled_out(matches[rows]))
+            revised[rows] -= [_PLAIN_CAUTION * (term in self._plain) for term in terms]
         return revised
 
     def features(self, scan: Scan, matches: Array, features: Array, odds: Array) -> Array:
         """float32 (matches, FEATURES)."""
-        rows, everyday = np.zeros(len(matches), _ROW), []
+        rows, places = np.zeros(len(matches), _ROW), list(scan.spelled_out(matches))
         for name in _KEPT:
             rows[name] = features[name]
-        term_uses, heard_uses, are_names = [], [], []
-        for match in scan.spelled_out(matches):
-            term = scan.index.entries[match.entry].written
-            heard = set(normalised_words(scan.texts[match.text][match.start : match.end])) - set(term.lower().split())
-            term_uses.append(self._counts.get(term, 1))
-            heard_uses.append(min((self.uses[word.removesuffix("'s")] for word in heard), default=0))
-            everyday.append(scan.is_everyday(match))
-            are_names.append(not term.islower())
-        rows["odds"], rows["is_name"] = odds, are_names
-        rows["term_uses"], rows["heard_uses"] = np.log(term_uses), np.log1p(heard_uses)
-        rows["term_rate"] = np.log(np.array(term_uses) / self.total)
-        rows["heard_rate"] = np.log(np.array(heard_uses) / self.total + np.exp(features["heard_rarest"]))
-        rows["heard_used"], rows["everyday"] = np.array(heard_uses) > 0, everyday
-        for name in _IF_EVERYDAY:
-            rows[f"everyday_{name}"] = rows["everyday"] * rows[name]
+        terms = [scan.index.entries[place.entry].written for place in places]
+        uses = np.array([max(self._counts.get(term, self.uses[fold(term)]), 1) for term in terms])
+        rows["odds"], rows["term_uses"], rows["term_rate"] = odds, np.log(uses), np.log(uses / self.total)
+        rows["everyday"] = list(map(scan.is_everyday, places))
+        before, after = zip(*(neighbours(scan.texts[own.text], own.start, own.end) for own in places), strict=True)
+        words = [fold(term).split() for term in terms]
+        rows["left_neighbour"] = self._fit([own[0] for own in words], before, _LEFT)
+        rows["right_neighbour"] = self._fit([own[-1] for own in words], after, _RIGHT)
         return as_matrix(rows)
+
+    def _fit(self, words: Sequence[str], beside: Sequence[str], order: str) -> Array:
+        """Nats by which each neighbour is likelier next to its word in the documents than it is anywhere."""
+        together = np.array([self._pairs.get(order.format(*pair), 0) for pair in zip(words, beside, strict=True)])
+        uses, own_uses = (np.array([self.uses[word] for word in side]) for side in (words, beside))
+        in_language = np.exp(np.maximum(english_lexicon().logprobs(beside), _UNKNOWN_WORD))
+        anywhere = (in_language + own_uses / self.total) / 2
+        fit: Array = np.log((together / anywhere + _UNSEEN_NEIGHBOURS) / (uses + _UNSEEN_NEIGHBOURS))
+        return np.minimum(fit, _MOST_FIT)
+
+
+def _is_listed_word(word: str, written: str) -> bool:
+    lexicon = english_lexicon()
+    return written.istitle() and not lexicon.flags([word])[0] & NAME and bool(lexicon.listed([word])[0])
+
+
+def _is_rare_word(word: str) -> bool:
+    """A recogniser writes such a word only where it heard it well: "hypotonia" is no mishearing of "hypodontia"."""
+    lexicon = english_lexicon()
+    is_word = lexicon.flags([word])[0] & VALID or lexicon.listed([word])[0] > 1
+    return bool(is_word and lexicon.logprobs([word])[0] < _RARE_WORD)
 
 
 @cache

@@ -37,7 +37,8 @@ def holds(change: Change, tally: Tally, kind: str) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _unseen_keeps(change: Change) -> float:
-    old, new = (english_lexicon().flags(normalised_words(side)) for side in (change.old, change.new))
+    spelled = ([word for word in normalised_words(side) if not word[0].isdigit()] for side in (change.old, change.new))
+    old, new = map(english_lexicon().flags, spelled)
     if not all(old & KNOWN):
         is_close = Levenshtein.normalized_similarity(change.old.lower(), change.new.lower()) >= _CLOSE
         return _FOR_NON_WORD if is_close else _FOR_MOST

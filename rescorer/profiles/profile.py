@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 ProfileOption: TypeAlias = "Profile | PathArg | None"
 
 OWN_WORDS, OWN_RULES = ("terms", "accept"), ("always", "never")
-LEARNED_WORDS, LEARNED_CHANGES = ("names", "jargon", "words"), (MISHEARINGS, STYLE, TURNED_DOWN)
+LEARNED_WORDS, LEARNED_CHANGES = ("names", "jargon", "words", "pairs"), (MISHEARINGS, STYLE, TURNED_DOWN)
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,8 +24,9 @@ class Profile:
     """What `learn` returns, and what `profile=` takes. `dataclasses.replace` gives a changed copy.
 
     The user's own: `terms` as in a glossary, words to `accept`, and the changes to make `always` or `never`.
-    Learned: `names`, `jargon` and other `words` with their uses; `mishearings`, `style` and the edits that were
-    `turned_down`, with what editors did; and checksums of the `sources`. `report` says what the last `learn` found.
+    Learned: `names`, `jargon`, other `words` and recurring `pairs` of words, with their uses; `mishearings`, `style`
+    and the edits that were `turned_down`, with what editors did; and checksums of the `sources`.
+    `report` says what the last `learn` found.
     """
 
     terms: Sequence[str] = ()
@@ -35,6 +36,7 @@ class Profile:
     names: Mapping[str, int] = field(default_factory=dict)
     jargon: Mapping[str, int] = field(default_factory=dict)
     words: Mapping[str, int] = field(default_factory=dict)
+    pairs: Mapping[str, int] = field(default_factory=dict)
     mishearings: Mapping[Change, Tally] = field(default_factory=dict)
     style: Mapping[Change, Tally] = field(default_factory=dict)
     turned_down: Mapping[Change, Tally] = field(default_factory=dict)

@@ -35,6 +35,7 @@ _NOTES = {
     "style": "Other ways to write the same words.",
     "turned_down": "Edits that rescorer would have made.",
     "sources": "Checksums of the texts that are counted here, so that none counts twice.",
+    "pairs": "Words that recur side by side. A name is likelier next to its usual neighbours.",
     "names": "How often each was used. Delete one to forget it.",
 }
 
@@ -75,9 +76,8 @@ def _fields(table: dict[str, Any]) -> dict[str, Any]:
     version = table.get("version")
     if version != VERSION:
         is_newer = isinstance(version, int) and version > VERSION
-        raise InputError(
-            "this profile needs a newer rescorer" if is_newer else "not a profile: `version = 1` is missing"
-        )
+        found = "is missing" if version is None else f"is wanted in place of {version!r:.80}"
+        raise InputError("this profile needs a newer rescorer" if is_newer else f"not a profile: `version = 1` {found}")
     _check_keys(table, ("version", *OWN_WORDS, *OWN_RULES, "learned"), "a profile")
     learned = _of_type(table, "learned", dict)
     _check_keys(learned, (*LEARNED_WORDS, *LEARNED_CHANGES, "sources"), "[learned]; your own rules go above it, and it")

@@ -105,6 +105,19 @@ def test_rows_deleted_from_a_review_list_are_not_proposed_again(tmp_path, monkey
     assert corrected("own.toml", "I recieved a goverment letter.") == "I received a goverment letter."
 
 
+def test_a_list_that_other_options_made_turns_nothing_down(tmp_path):
+    (tmp_path / "talk.txt").write_text("We recieved the graph ana report.\n")
+    only_terms = Corrector(fast=True, glossary=["Grafana"], glossary_only=True)
+    rescorer.correct_file(only_terms, tmp_path / "talk.txt", review=tmp_path / "edits.csv")
+    with pytest.warns(rescorer.RescorerWarning, match="other edits"):
+        assert not rescorer.learn(reviews=[tmp_path / "edits.csv"], corrector=Corrector(fast=True)).turned_down
+
+
+def test_a_typo_that_the_editor_overlooked_is_still_mended():
+    profile = rescorer.learn(corrections=pairs("We recieved the web site", "We recieved the website"))
+    assert corrected(profile, "I recieved it.") == "I received it."
+
+
 def test_the_command_pairs_folders_by_name_across_formats(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for folder in ("raw", "edited"):

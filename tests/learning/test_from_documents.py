@@ -31,6 +31,17 @@ def test_names_and_jargon_are_learned_and_mended(profile):
     assert corrected(profile, heard) == "I asked Anna Voskuil how Zentrivo will price tirzepatide."
 
 
+def test_a_name_is_likelier_beside_its_usual_neighbour():
+    profile = rescorer.learn(["The next step for Nextera Solar is growth, and we trust Nextera Solar. " * 6])
+    heard = "The next step is that next solar grows."
+    assert corrected(profile, heard) == "The next step is that Nextera Solar grows."
+
+
+def test_a_unit_does_not_become_its_sibling():
+    profile = rescorer.learn(["We added many megawatts this year. " * 9])
+    assert "mega" not in corrected(profile, "We have nine giga watts in all.")
+
+
 def test_typos_and_code_are_not_learned(profile):
     learned = {word.lower() for word in (*profile.names, *profile.jargon, *profile.words)}
     assert learned.isdisjoint({"recieved", "fetch_rows", "qwertz"})
@@ -49,9 +60,22 @@ def test_a_slip_in_a_name_is_not_a_second_name():
 
 
 def test_jargon_is_no_longer_taken_for_a_typo(fast):
-    text = "The kubelet restarts each contaner."
-    profile = rescorer.learn(["The contaner is ours. Each contaner runs, a contaner stops, and no contaner waits."])
-    assert fast.correct(text).text != text == corrected(profile, text)
+    text, use = "The server restarts each contaner.", "Each contaner runs, a contaner stops, and no contaner waits. "
+    assert fast.correct(text).text != text == corrected(rescorer.learn([use * 9]), text)
+
+
+def test_a_habitual_misspelling_is_no_jargon():
+    assert not rescorer.learn(["We recieved the letter and keep it seperate from the rest. " * 6]).jargon
+
+
+def test_a_quoted_title_teaches_no_capitals():
+    profile = rescorer.learn(["We read Restrict Frobnicator Usage, and then read Restrict Frobnicator Usage again."])
+    assert corrected(profile, "The frobnicator is here.") == "The frobnicator is here."
+
+
+def test_a_list_that_lost_its_lines_teaches_no_capitals():
+    profile = rescorer.learn(["The signs are these - Laryngomalacia 90% Microcephaly - Laryngomalacia - and more."])
+    assert corrected(profile, "She has laryngomalacia and microcephaly.") == "She has laryngomalacia and microcephaly."
 
 
 def write_word(path):
@@ -108,6 +132,22 @@ def test_a_missing_extra_and_an_old_format_are_named(tmp_path, monkeypatch):
         (tmp_path / name).write_bytes(b"%PDF-1.4")
         with pytest.raises(InputError, match=message):
             rescorer.learn([tmp_path / name])
+
+
+def test_a_folder_is_walked_like_a_repository(tmp_path):
+    files = {".gitignore": "built/\n", "built/a.md": "We met Qwertzon.", "docs/a.srt": TEXTS["a.srt"], "b.json": "[1"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    with pytest.warns(rescorer.RescorerWarning, match=r"passed over 1 of its files.*b\.json"):
+        rescorer.learn([tmp_path]).save(tmp_path / "own.toml")
+        again = rescorer.learn([tmp_path], profile=tmp_path / "own.toml")
+    assert "Zentrivo" in again.names and "Qwertzon" not in again.names and "nothing new" in again.report
+
+
+def test_a_column_needs_a_table():
+    with pytest.raises(InputError, match="no file's name shows a table"):
+        rescorer.learn([RELEASE], column="body")
 
 
 def test_a_text_is_not_taken_for_a_list_of_documents():

@@ -6,6 +6,7 @@ import pytest
 
 import rescorer
 from rescorer import Corrector, Profile
+from rescorer.cli.main import run
 
 
 def corrected(text, markup=None, **fields):
@@ -65,6 +66,21 @@ def test_a_corrector_carries_its_profile_through_a_pickle(tmp_path):
     packed = pickle.dumps(Corrector(fast=True, profile=tmp_path / "own.toml"))
     (tmp_path / "own.toml").unlink()
     assert pickle.loads(packed).correct("The cat sat.").text == "The dog sat."
+
+
+def test_dropped_words_and_line_ends_survive_a_review_list(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"We, um, grew by 20 percent on the world\r\nwide web.\r\n")
+    rules = Profile(always={"um": "", "percent": "%", "world wide web": "open web"})
+    rescorer.correct_file(Corrector(fast=True, profile=rules), tmp_path / "a.txt", review=tmp_path / "edits.csv")
+    rescorer.apply_review(tmp_path / "edits.csv", tmp_path / "b.txt")
+    assert (tmp_path / "b.txt").read_bytes() == b"We, grew by 20% on the open\r\nweb.\r\n"
+
+
+def test_check_reports_a_rule_and_obeys_a_ban(tmp_path):
+    (tmp_path / "a.md").write_text("We recieved the web site, and teh `web site` too.\n")
+    Profile(always={"web site": "website"}, never=[("recieved", "")]).save(tmp_path / "own.toml")
+    run(["check", "--fast", "--write", "--profile", str(tmp_path / "own.toml"), str(tmp_path / "a.md")])
+    assert (tmp_path / "a.md").read_text() == "We recieved the website, and the `web site` too.\n"
 
 
 def test_combine_follows_the_rules_also_in_words_from_others():

@@ -42,6 +42,14 @@ def test_a_saved_pipeline_keeps_its_options(nlp, tmp_path):
     assert spacy.load(tmp_path)("Open the graphana dashboard.")._.corrected == "Open the Grafana dashboard."
 
 
+def test_a_profile_applies(tmp_path):
+    rescorer.Profile(always={"web site": "website"}).save(tmp_path / "own.toml")
+    pipeline = spacy.blank("en")
+    pipeline.add_pipe("rescorer", config={"fast": True, "profile": str(tmp_path / "own.toml")})
+    doc = pipeline("Our web site.")
+    assert [(span.label_, span._.corrected) for span in doc.spans["edits"]] == [("profile", "website")]
+
+
 def test_the_entry_point_costs_other_pipelines_no_models():
     script = "import spacy, sys; nlp = spacy.blank('en'); print(nlp.has_factory('rescorer'), 'numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "True False\n"

@@ -45,19 +45,22 @@ def spark(tmp_path_factory):
 
 def test_correction_equals_a_single_process(spark, tmp_path):
     (tmp_path / "terms.txt").write_text("Grafana\n")
-    expected = rescorer.Corrector(fast=True, glossary=tmp_path / "terms.txt").correct_batch(TEXTS)
+    rescorer.Profile(always={"dashboard": "board"}).save(tmp_path / "own.toml")
+    options = {"fast": True, "glossary": tmp_path / "terms.txt", "profile": tmp_path / "own.toml"}
+    expected = rescorer.Corrector(**options).correct_batch(TEXTS)
     frame = spark.createDataFrame(
         [(n, text, [n]) for n, text in enumerate(TEXTS)], "id int, Body string, tags array<int>"
     )
-    corrected = correct_column(frame.repartition(2), "body", fast=True, glossary=tmp_path / "terms.txt")
+    corrected = correct_column(frame.repartition(2), "body", **options)
     (tmp_path / "terms.txt").unlink()
+    (tmp_path / "own.toml").unlink()
     rows = sorted(corrected.collect())
     assert [row[:3] for row in rows] == [(n, text, [n]) for n, text in enumerate(TEXTS)]
     assert [row.corrected for row in rows] == [result and result.text for result in expected]
     assert [[edit.asDict() for edit in row.edits] for row in rows] == [
         edit_records(r.edits if r else []) for r in expected
     ]
-    assert rows[3].corrected == "Open the Grafana dashboard."
+    assert rows[3].corrected == "Open the Grafana board."
 
 
 def test_rescoring_ships_the_users_model_and_weights_and_keeps_context(spark, tmp_path):

@@ -28,6 +28,15 @@ _NOT_KEPT_AS_TEXT = re.compile(
 )
 
 
+# Spreadsheets hide or lose blanks at a cell's ends, and line ends, so an edit that has them shows signs for them.
+_UNSEEN = re.compile(r"\A[ \t]+|[ \t]+\Z|[\r\n]")
+_TO_SIGNS, _FROM_SIGNS = str.maketrans(" \t\r\n", "␣␉␍␊"), str.maketrans("␣␉␍␊", " \t\r\n")
+
+
+def _with_signs(words: str) -> str:
+    return _UNSEEN.sub(lambda found: found[0].translate(_TO_SIGNS), words)
+
+
 def as_text_cell(text: str) -> str:
     return f"'{text}" if _NOT_KEPT_AS_TEXT.match(text) else text
 
@@ -52,7 +61,7 @@ def line(row: Sequence[str]) -> str:
 def cells(file: str, found: Finding) -> list[str]:
     """All but the last, which is the `stamp`."""
     edit, place = found.edit, (as_text_cell(file), str(found.line), str(found.column))
-    words = as_text_cell(edit.original), as_text_cell(edit.replacement)
+    words = as_text_cell(_with_signs(edit.original)), as_text_cell(_with_signs(edit.replacement))
     texts = as_context_cell(found.before), *words, as_context_cell(found.after)
     return [*place, *texts, f"{edit.confidence:.2f}", edit.kind]
 
@@ -156,6 +165,7 @@ def _reviewed_edit(name: str, row: Row, cells: dict[str, str]) -> ReviewedEdit:
         raise InputError.at(
             name, row.line, "the original must hold text, and neither it nor the replacement a line end"
         )
+    original, replacement = original.translate(_FROM_SIGNS), replacement.translate(_FROM_SIGNS)
     number = re.fullmatch(r"\s*([01]?[.,]?[0-9]{1,17})\s*", cells["confidence"])
     confidence = min(float(number[1].replace(",", ".")), 1.0) if number else 1.0
     return ReviewedEdit(
