@@ -1,6 +1,7 @@
 """The words that a profile's documents lead us to expect: a glossary whose terms count by how often they were used."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -37,6 +38,7 @@ LEAST_REVISED = -8.0  # the glossary's log odds
 _LEAST_LIFT = 3.0  # nats by which a dictionary word must be likelier in the documents than in the language
 _COMMON_WORD, _SELDOM_WORD, _RARE_WORD, _UNKNOWN_WORD = -9.0, -11.5, -15.5, -17.0  # log probabilities
 _SHORTEST_WORD = 4
+_ENDING = re.compile(r"(?<=\w{3})(?:'s|s|ed|ers?|ing)\Z")
 _UNSEEN_NEIGHBOURS = 3
 _TELLING_FIT, _MOST_FIT = 3.5, 8.0  # nats
 _LEFT, _RIGHT = "{1} {0}", "{0} {1}"  # a word and its neighbour on that side, as a pair
@@ -84,7 +86,7 @@ class Expected:
         is_name = written.removesuffix("'s") in self._names
         if written == original:  # one capital in the documents is too little against a word that lists have
             return is_name and (self.uses[written] != 1 or not _is_listed_word(original, proposal.replacement))
-        if written == original + "s" or (not is_name and _is_rare_word(original)):
+        if _is_other_form(original, written) or (not is_name and _is_rare_word(original)):
             return False
         if not self.uses[original]:
             return is_name or self._pairs.get(original, 0) <= _ALSO_USUAL * self.uses[written]
@@ -127,6 +129,11 @@ class Expected:
         anywhere = (in_language + own_uses / self.total) / 2
         fit: Array = np.log((together / anywhere + _UNSEEN_NEIGHBOURS) / (uses + _UNSEEN_NEIGHBOURS))
         return np.minimum(fit, _MOST_FIT)
+
+
+def _is_other_form(word: str, term: str) -> bool:
+    """As "PEP's" is of "PEPs", and "memoized" of "memoizer": the documents may just lack that form."""
+    return " " not in word and _ENDING.sub("", word) == _ENDING.sub("", term)
 
 
 def _is_listed_word(word: str, written: str) -> bool:

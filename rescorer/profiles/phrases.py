@@ -42,7 +42,8 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Words":
         spans = [found.span() for found in WORD.finditer(text)]
-        return cls(text, [fold(text[start:end]) for start, end in spans], spans)
+        keys = fold("\n".join(text[start:end] for start, end in spans)).split("\n")  # one call is much quicker
+        return cls(text, keys[: len(spans)], spans)
 
     def span(self, first: int, stop: int) -> tuple[int, int]:
         return self.spans[first][0], self.spans[stop - 1][1]

@@ -37,6 +37,11 @@ def test_a_name_is_likelier_beside_its_usual_neighbour():
     assert corrected(profile, heard) == "The next step is that Nextera Solar grows."
 
 
+def test_another_form_of_a_term_stays():
+    profile = rescorer.learn(["All PEPs use the stringizer, and the stringizer likes PEPs. " * 5])
+    assert corrected(profile, "The PEP's text is stringized.") == "The PEP's text is stringized."
+
+
 def test_a_unit_does_not_become_its_sibling():
     profile = rescorer.learn(["We added many megawatts this year. " * 9])
     assert "mega" not in corrected(profile, "We have nine giga watts in all.")
