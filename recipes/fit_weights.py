@@ -6,7 +6,7 @@ python -m recipes.fit_weights --data DIR --corpora DIR --wheels DIR --cache DIR
 import argparse
 from pathlib import Path
 
-from recipes import combining, combining_neural
+from recipes import combining, combining_neural, profile_judge
 from recipes.correction import fit_correction
 from recipes.english_text import Sources, add_source_options, held_out_prose
 from recipes.examples import example_groups
@@ -25,6 +25,7 @@ if __name__ == "__main__":
     groups = list(example_groups(arguments.data, prose, arguments.corpora))
     fit_correction(groups, RememberedScores(arguments.cache / "scores"))
     fit_glossary(arguments.data, arguments.cache)
+    profile_judge.main(arguments.data)
     combining.main(arguments.data)
     combining_neural.main(arguments.data, arguments.cache)
     fit_rescoring(arguments.data, arguments.cache)

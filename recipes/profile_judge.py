@@ -2,7 +2,7 @@
 
     python -m recipes.profile_judge --data DATA
 
-It builds on the glossary's first judge, so run it after `fit_weights`. It takes a minute. No earnings call is used.
+It builds on the glossary's judge, so `fit_weights` runs it too. It takes half a minute, and uses no earnings call.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from rapidfuzz.distance import Levenshtein
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from recipes.datasets import read_set
+from recipes.datasets import fitted_part, read_set
 from rescorer import Corrector, Profile
 from rescorer.glossary.features import match_features
 from rescorer.glossary.judging import judge
@@ -50,7 +50,7 @@ class Trial(NamedTuple):
 def trials(data: Path) -> Iterator[Trial]:
     """The start of each chapter stands in for a script. So do other consultations, and pages of a medical manual."""
     for number, name in enumerate(READ_BOOKS):
-        for _, chapters in groupby(read_set(data, f"onebest/{name}"), lambda record: record["document"]):
+        for _, chapters in groupby(fitted_part(data, f"onebest/{name}"), lambda record: record["document"]):
             script, texts, references = [], [], []
             for _, chapter in groupby(chapters, lambda record: record["recording"]):
                 records = list(chapter)
@@ -137,21 +137,18 @@ def fit(features: np.ndarray, labels: np.ndarray) -> Judge:
     return Judge(FEATURES, (np.append(slopes, bias - mean @ slopes)[:, None].astype(np.float32),))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True)
+def main(data: Path) -> None:
+    judge.cache_clear()  # it may just have been fitted again
     corrector = Corrector(fast=True)
-    found = [examples(trial, corrector) for trial in trials(parser.parse_args().data)]
+    found = [examples(trial, corrector) for trial in trials(data)]
     features, labels = (np.concatenate(part).astype(np.float64) for part in zip(*found, strict=True))
     fitted = fit(features, labels)
     save_judges(JUDGE_FILE, {JUDGE_NAME: fitted})
     for name, made in (("glossary", features[:, 0] > 0), ("revised", fitted.logits(features.astype("f4"))[:, 0] > 0)):
         print(f"{name}: {labels[made].sum():.0f} right of {made.sum()} made, of {labels.sum():.0f}", file=sys.stderr)
-    print(
-        dict(zip((*FEATURES, "bias"), fitted.layers[0][:, 0].astype(float).round(2).tolist(), strict=True)),
-        file=sys.stderr,
-    )
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    main(parser.parse_args().data)

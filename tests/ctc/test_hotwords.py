@@ -68,3 +68,9 @@ def test_a_glossary_given_with_a_call_serves_that_call_alone(frames, letters):
 def test_a_profiles_names_are_heard_too(frames, letters):
     decoder = CtcDecoder(letters, fast=True, profile=Profile(names={"Zentrivo": 3}, always={"use": "run"}))
     assert decoder.decode(frames(ZENTRIVO))[0].text == "we run Zentrivo"
+
+
+@pytest.mark.parametrize("spoken", ["um|we|go", "we|um|go", "we|go|um"])
+def test_a_dropped_word_leaves_the_others_their_frames(frames, letters, spoken):
+    best = CtcDecoder(letters, fast=True, profile=Profile(always={"um": ""})).decode(frames(spoken))[0]
+    assert best.text == "we go" and [word.text for word in best.words] == ["we", "go"]
