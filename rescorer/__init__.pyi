@@ -26,6 +26,7 @@ from .glossary.glossary import Glossary as Glossary
 from .glossary.terms import Term as Term
 from .lattice.graph import Lattice as Lattice
 from .learning.learner import learn as learn
+from .lexicon.dictionary import Dictionary as Dictionary
 from .lm.ensemble import Ensemble as Ensemble
 from .lm.generation import generate as generate
 from .lm.generation import predict as predict

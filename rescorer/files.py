@@ -22,6 +22,7 @@ BYTE_ORDER_MARK = "\ufeff"
 MAX_LINE_CHARACTERS = 100_000_000
 
 _STANDARD_INPUT_NAME = "<stdin>"
+_ENCODING_ADVICE = "give its encoding with --encoding, such as cp1252 or utf-16"
 _MOST_LINKS_FOLLOWED = 40
 _OWNER_ONLY, _SHARED = 0o600, 0o666  # modes of a new file, before the umask
 
@@ -57,15 +58,31 @@ def _open_bytes(path: PathArg) -> IO[bytes]:
 
 
 def read_lines(
-    path: PathArg, encoding: str = "utf-8", *, keep_mark: bool = False, longest: int | None = None
+    path: PathArg,
+    encoding: str = "utf-8",
+    *,
+    keep_mark: bool = False,
+    longest: int | None = None,
+    advice: str = _ENCODING_ADVICE,
 ) -> Iterator[str]:
-    """Lines with their own line ends, in pieces if over `longest`. A byte-order mark is dropped unless `keep_mark`."""
+    """Lines with their own line ends, in pieces if over `longest`. A byte-order mark is dropped unless `keep_mark`.
+
+    `advice` ends the error for a file in another encoding.
+    """
     with open_input(path) as stream:
-        yield from decode_lines(stream, display_name(path), encoding, keep_mark=keep_mark, longest=longest)
+        yield from decode_lines(
+            stream, display_name(path), encoding, keep_mark=keep_mark, longest=longest, advice=advice
+        )
 
 
 def decode_lines(
-    stream: IO[bytes], name: str, encoding: str, *, keep_mark: bool = False, longest: int | None = None
+    stream: IO[bytes],
+    name: str,
+    encoding: str,
+    *,
+    keep_mark: bool = False,
+    longest: int | None = None,
+    advice: str = _ENCODING_ADVICE,
 ) -> Iterator[str]:
     """`read_lines` for a file that is open already."""
     try:
@@ -85,8 +102,7 @@ def decode_lines(
         if name != _STANDARD_INPUT_NAME:
             stream.close()  # the output may be about to replace it, which Windows refuses while it is open
     except UnicodeError:
-        problem = f"this is not {encoding} text; give its encoding with --encoding, such as cp1252 or utf-16"
-        raise InputError.at(name, number, problem) from None
+        raise InputError.at(name, number, f"this is not {encoding} text; {advice}") from None
     finally:
         if not stream.closed:
             text.detach()

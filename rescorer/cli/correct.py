@@ -35,6 +35,7 @@ _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,8}")
 @click.option("-i", "--input", "inputs", multiple=True, metavar="PATH", help="A file or folder; may be repeated.")
 @click.option("-o", "--output", "output_path", default=STANDARD_STREAM, metavar="PATH", help="A file, or a folder.")
 @options.models
+@options.dictionary
 @options.source
 @click.option("--glossary-only", is_flag=True, help="Make no edits but the glossary's and the profile's.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="Make only edits at least this sure.")
@@ -90,7 +91,7 @@ def command(
             raise click.UsageError("--live reads plain lines from one pipe or file, and writes them to standard output")
         correct_live(job.corrector, paths[0], encoding)
         return
-    given = [settings[name] for name in ("glossary", "profile", "lm", "weights")]
+    given = [settings[name] for name in ("glossary", "profile", "lm", "dictionary", "weights")]
     into_folder = output_path != STANDARD_STREAM and (os.path.isdir(output_path) or output_path.endswith(("/", os.sep)))
     if len(paths) > 1 or any(map(os.path.isdir, paths)) or (paths and into_folder):
         if review or html or lattice or diff or (as_json and not check):

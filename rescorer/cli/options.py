@@ -55,6 +55,9 @@ glossary = click.option(
 )
 profile = click.option("--profile", metavar="FILE", help="What `rescorer learn` wrote, and your own rules.")
 lm = click.option("--lm", metavar="FILE", help="An n-gram model (ours or ARPA) in place of the built-in one.")
+dictionary = click.option(
+    "--dictionary", metavar="FILE", help="Right words that the model lacks: a word list, or Hunspell's .dic file."
+)
 neural = click.option("--neural", metavar="NAME", help="The neural model: a hub name or a folder.")
 weights = click.option("--weights", metavar="FILE", help="Weights written by `rescorer tune`.")
 source = click.option(

@@ -29,6 +29,7 @@ _SYSTEMS = {"first_pass": "first pass", "oracle": "oracle", "tuned": "tuned"}
 @click.option("-o", "--output", "output_path", required=True, metavar="FILE", help="Write the weights here.")
 @click.option("-r", "--references", metavar="FILE", help="The right texts, unless records have `reference`.")
 @options.models
+@options.dictionary
 @options.source
 @speech_options.lists
 @speech_options.frames
@@ -41,7 +42,8 @@ def command(input_path: str, output_path: str, references: str | None, as_json: 
     The input is whatever `rescore` reads, CTC output (with --labels), or texts to correct: records with `text`, or
     lines. Give the options that you will use afterwards. Prints word error rates, also for a part that was not fitted.
     """
-    others = (settings[name] for name in ("lm", "old_lm", "glossary", "profile", "labels", "words", "recordings"))
+    read = ("lm", "old_lm", "glossary", "profile", "dictionary", "labels", "words", "recordings")
+    others = (settings[name] for name in read)
     inputs = frame_files(input_path) if settings["labels"] else files_read(input_path)
     refuse_overwriting([*inputs, references, *others], [output_path])
     if settings["labels"]:
@@ -80,7 +82,7 @@ def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]
     from rescorer.ctc.frames import checked_frames
     from rescorer.ctc.labels import read_labels
 
-    speech_options.refuse_given(("source", "layout", *_LIST_OPTIONS, *_LIST_READING), "CTC output")
+    speech_options.refuse_given(("source", "dictionary", "layout", *_LIST_OPTIONS, *_LIST_READING), "CTC output")
     labels = read_labels(settings["labels"], settings["encoding"], settings["language"])
     decoder = CtcDecoder(labels, **{name: settings[name] for name in (*_MODELS, *_FRAME_OPTIONS)})
     utterances = list(read_frames(path))
@@ -98,7 +100,7 @@ def _tune_decoder(path: str, references: str | None, settings: Mapping[str, Any]
 def _tune_rescorer(entries: list[ListEntry], path: str, references: str | None, settings: Mapping[str, Any]) -> Weights:
     from rescorer.rescoring.rescorer import Rescorer
 
-    speech_options.refuse_given(("source", "language", *_FRAME_OPTIONS), "N-best lists and lattices")
+    speech_options.refuse_given(("source", "dictionary", "language", *_FRAME_OPTIONS), "N-best lists and lattices")
     for entry in entries:
         if entry.problem or isinstance(entry.content, str):
             raise entry.problem or InputError.at(display_name(path), None, "templates have no weights to tune")
@@ -131,7 +133,7 @@ def _tune_corrector(
         if references is None and kind_by_name(path) is None:
             raise click.UsageError("Give the right texts with --references.")
         texts, right = texts_and_references(path, references, encoding)
-    return Corrector(**{name: settings[name] for name in (*_MODELS, "source")}).tune(texts, right)
+    return Corrector(**{name: settings[name] for name in (*_MODELS, "source", "dictionary")}).tune(texts, right)
 
 
 def _references(names: Sequence[str], path: str, references: str | None, encoding: str) -> list[str]:

@@ -14,6 +14,7 @@ from rescorer.files import PathArg
 from rescorer.judging.choice import ChoiceRule
 from rescorer.judging.guards import Guards, accepted_words
 from rescorer.lexicon.build import lexicon_for
+from rescorer.lexicon.dictionary import DictionaryOption, dictionary_for
 from rescorer.lm.ngram import NgramModel, ngram_for
 from rescorer.profiles.profile import ProfileOption, profile_for
 from rescorer.text.hints import NO_HINTS, SOURCES, Confidences, Hints, Spans
@@ -36,6 +37,7 @@ class Corrector:
     makes the edits that are likelier to help than to harm. `lm` is an n-gram model or its path, `neural` a hub name, a
     folder or a language model, and `weights` what `tune` returned, or its path. Words to
     `accept` always stay. `profile` is what `learn` returned, or its path; `glossary_only` lets its edits through too.
+    `dictionary` is a word list or a Hunspell dictionary, for the words that `lm` lacks.
     `threads` defaults to all cores.
     """
 
@@ -51,6 +53,7 @@ class Corrector:
         *,
         accept: Iterable[str] = (),
         profile: ProfileOption = None,
+        dictionary: DictionaryOption = None,
         glossary_only: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -63,6 +66,7 @@ class Corrector:
         self.glossary_only, self.threads, self.profile = glossary_only, threads, profile_for(profile)
         self.accept = accepted_words(accept) | accepted_words(self.profile.accept if self.profile else ())
         self.glossary, self.lm, self.weights = _glossary(glossary), ngram_for(lm), weights_for(weights, "correction")
+        self.dictionary = dictionary_for(dictionary)
         self.neural: LanguageModel | None = None
         if neural is not None or not fast:
             from rescorer.lm.neural import neural_for
@@ -157,7 +161,7 @@ class Corrector:
         """The settings as they are now, ready to run."""
         return Pipeline(
             lm=self.lm,
-            guards=Guards(lexicon_for(self.lm), self.accept),
+            guards=Guards(lexicon_for(self.lm), self.accept, self.dictionary),
             rule=ChoiceRule(self.min_confidence, self.weights.values if self.weights else None),
             neural=self.neural,
             source=self.source,

@@ -24,6 +24,7 @@ from rescorer.spelling.alternatives import propose_alternatives
 from rescorer.spelling.apostrophes import propose_apostrophes
 from rescorer.spelling.consistency import propose_usual_spellings
 from rescorer.spelling.first_pass import first_pass
+from rescorer.spelling.other_languages import propose_foreign_spellings
 from rescorer.spelling.propose import propose_spellings
 from rescorer.spelling.records import FAST, THOROUGH, Effort
 from rescorer.text.edits import Edit, patched
@@ -129,12 +130,12 @@ class Pipeline:
                 batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
         if not self.glossary_only:
             first = first_pass(language_of(self.lm), batch, self.effort or (FAST if self.neural is None else THOROUGH))
-            spelled = propose_spellings(batch, first, self.neural, self.threads)
-            by_rule = [
-                *propose_apostrophes(batch),
-                *propose_usual_spellings(batch, first, spelled),
-                *propose_alternatives(batch, self.lm),
-            ]
+            by_rule = [*propose_apostrophes(batch), *propose_alternatives(batch, self.lm)]
+            if self.guards.lexicon.is_english:
+                spelled = propose_spellings(batch, first, self.neural, self.threads)
+                by_rule += propose_usual_spellings(batch, first, spelled)
+            else:
+                spelled = propose_foreign_spellings(batch, first, self.guards, self.neural, self.threads)
             parts += [spelled, Proposals.of(by_rule)]
         return self.weighed(batch.texts, batch.hints, Proposals.joined(parts))
 

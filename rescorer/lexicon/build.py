@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +14,7 @@ from rescorer.kernels import Array, kernel, read_only
 from rescorer.lexicon.edit_costs import MAX_LETTERS, UNIT
 from rescorer.lexicon.letter_to_sound import pronounce_words
 from rescorer.lexicon.lexicon import ASCII_LETTERS, FIRST_EXTRA_CODE, Lexicon, english_lexicon, letter_token
+from rescorer.lexicon.slips import are_typos
 from rescorer.lexicon.tables import (
     KNOWN,
     MISSPELLING,
@@ -27,8 +30,11 @@ from rescorer.lm.ngram import NgramModel
 from rescorer.text.trie import Trie, build_trie, pack
 from rescorer.text.words import fold
 
+Entry: TypeAlias = tuple[int, float]  # a word's id in a model, and its log probability
+
 _WORDS_WITH_NEIGHBOURS = 50_000
 _USER_LEVEL = 35
+_TRUSTED_LIST = 2
 _built: WeakKeyDictionary[NgramModel, Lexicon] = WeakKeyDictionary()
 
 
@@ -70,10 +76,10 @@ def spelling_model(spellings: Iterable[bytes], order: int) -> NgramModel:
     return NgramModel.train(lines, order=order, smoothing="witten-bell")
 
 
-def _vocabulary(model: NgramModel) -> dict[str, tuple[int, float]]:
+def _vocabulary(model: NgramModel) -> dict[str, Entry]:
     """Each word in lower case, with the id and log probability of its likeliest form, likeliest first."""
     logprobs, spellings = model.unigram_logprobs(), list(model.words)
-    entries: dict[str, tuple[int, float]] = {}
+    entries: dict[str, Entry] = {}
     for lm_id in np.argsort(-logprobs, kind="stable").tolist():
         word = fold(spellings[lm_id])
         if 0 < len(word) <= MAX_LETTERS and word[0].isalpha() and not any(map(_is_symbol, word)):
@@ -85,15 +91,16 @@ def _is_symbol(character: str) -> bool:
     return character not in ASCII_LETTERS if character.isascii() else character > "\uffff" or character.isdigit()
 
 
-def _records(entries: Sequence[tuple[int, float]]) -> Array:
+def _records(entries: Sequence[Entry]) -> Array:
     words = np.zeros(len(entries), WORD)
     words["lm_id"], words["logprob"] = np.reshape(entries, (-1, 2)).T
     words["flags"], words["level"] = VALID | PROPOSED, _USER_LEVEL
     return words
 
 
-def _extend(english: Lexicon, entries: dict[str, tuple[int, float]]) -> Lexicon:
-    """English, rescored by the user's model and with its new words added."""
+def _extend(english: Lexicon, entries: dict[str, Entry]) -> Lexicon:
+    """English, rescored by the user's model and with its new words added, but not its typos."""
+    entries, sounds = _without_typos(english, entries)
     ids, given, old = english.find(list(entries)), _records(list(entries.values())), english.tables
     words, shared = old.words.copy(), given[ids >= 0]
     before = old.words[ids[ids >= 0]]
@@ -109,7 +116,7 @@ def _extend(english: Lexicon, entries: dict[str, tuple[int, float]]) -> Lexicon:
     new = [(place, word) for place, word in enumerate(entries) if ids[place] < 0 and word.isascii()]
     fresh = given[[place for place, _ in new]]
     spellings = [word.encode() for _, word in new]
-    added = word_tables(fresh, spellings, [[phones] for phones in pronounce_words(word for _, word in new)])
+    added = word_tables(fresh, spellings, [[sounds[word]] for _, word in new])
     fresh["letters"] += len(old.letters)
     fresh["phones"] += len(old.phones)
     letters = old.letters.tobytes()
@@ -120,7 +127,23 @@ def _extend(english: Lexicon, entries: dict[str, tuple[int, float]]) -> Lexicon:
     return replace(english, tables=tables, candidates=english.candidates._replace(floors=trie_floors(tables)))
 
 
-def _from_vocabulary(entries: dict[str, tuple[int, float]]) -> Lexicon:
+def _without_typos(english: Lexicon, entries: dict[str, Entry]) -> tuple[dict[str, Entry], dict[str, bytes]]:
+    """The entries that are words, and the sounds of those that no dictionary has. The model gets no say on the rest."""
+    words, logprobs = list(entries), np.array([logprob for _, logprob in entries.values()])
+    ids, flags, old = english.find(words), english.flags(words), english.tables.words
+    own = np.full(len(old), -np.inf)
+    own[ids[ids >= 0]] = logprobs[ids >= 0]
+    # A word of the built-in model needs no second look unless the user's text favours it.
+    is_new = (flags & KNOWN == 0) & ((ids < 0) | (logprobs > old["logprob"][ids]))
+    places = [place for place in np.flatnonzero(is_new).tolist() if words[place].isascii()]
+    new = [words[place] for place in places]
+    sounds = list(pronounce_words(new))
+    is_slip = are_typos(english, new, sounds, logprobs[places], own) & (english.listed(new) < _TRUSTED_LIST)
+    typos = set(compress(new, is_slip | (flags[places] & MISSPELLING > 0)))
+    return {word: entry for word, entry in entries.items() if word not in typos}, dict(zip(new, sounds, strict=True))
+
+
+def _from_vocabulary(entries: dict[str, Entry]) -> Lexicon:
     """A lexicon for another language, which has letters but no sounds."""
     from rescorer.lexicon.neighbours import link_neighbours, near_pairs
 

@@ -20,6 +20,8 @@ from rescorer.lm.training_options import check_bits
 from rescorer.lm.vocabulary import UNKNOWN, Vocabulary
 
 _DEFAULT_WEIGHT, _DEFAULT_WEIGHT_LINES = 0.3, 3
+# Lines of one text are more alike than it and the next, above all if they are filled-in forms or repeat each other.
+_MOST_CROSS_CHECKED_WEIGHT = 0.7
 _LEAST_WEIGHT = 1e-6  # a weight of zero would leave a model's own words impossible
 
 
@@ -92,7 +94,8 @@ def _train_and_cross_check(base: Model, lines: Iterable[str], options: dict[str,
     held = [line for line in held if base.tokenization.split(line)]
     fitted = fitted_weights([base, trial], held)[1] if held else 0
     # A few lines say little, so the default counts as some evidence too.
-    return own, (len(held) * fitted + _DEFAULT_WEIGHT_LINES * _DEFAULT_WEIGHT) / (len(held) + _DEFAULT_WEIGHT_LINES)
+    weight = (len(held) * fitted + _DEFAULT_WEIGHT_LINES * _DEFAULT_WEIGHT) / (len(held) + _DEFAULT_WEIGHT_LINES)
+    return own, min(weight, _MOST_CROSS_CHECKED_WEIGHT)
 
 
 def fitted_weights(models: Sequence[Mixable], held_out: Iterable[str]) -> list[float]:

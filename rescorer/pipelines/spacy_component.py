@@ -39,7 +39,8 @@ class CorrectorComponent:
     "rescorer",
     assigns=["doc._.corrected", "doc._.edits", "doc.spans"],
     default_config={
-        **dict.fromkeys(("source", "glossary", "profile", "min_confidence", "lm", "neural", "weights", "threads")),
+        **dict.fromkeys(("source", "glossary", "profile", "min_confidence", "threads")),
+        **dict.fromkeys(("lm", "dictionary", "neural", "weights")),
         **dict.fromkeys(("fast", "glossary_only"), False),
     },
 )
@@ -52,6 +53,7 @@ def make_component(
     profile: str | None,
     min_confidence: float | None,
     lm: str | None,
+    dictionary: str | None,
     neural: str | None,
     weights: str | None,
     glossary_only: bool,
@@ -66,6 +68,7 @@ def make_component(
         profile=profile,
         min_confidence=min_confidence,
         lm=lm,
+        dictionary=dictionary,
         neural=neural,
         weights=weights,
         glossary_only=glossary_only,
