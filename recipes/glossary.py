@@ -4,91 +4,117 @@ python -m recipes.glossary --data DIR --cache DIR
 """
 
 import argparse
+import warnings
 import zlib
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from recipes.glossary_examples import Examples
+from recipes.glossary_examples import WRONG, Examples
 from recipes.glossary_trials import Trial, trials
 from recipes.networks import fit_judge
 from recipes.remembered_scores import RememberedScores
+from rescorer.errors import RescorerWarning
 from rescorer.glossary.features import FEATURES
-from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, Ask, doubtful, judged_matches, neural_features
+from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, doubtful, judged_matches, neural_features
 from rescorer.judging.network import Judge, save_judges
 from rescorer.judging.neural_gains import Question, neural_gains
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 
 SEED = 4
-# Each call is heard by six recognisers, so its rows repeat; and harm to clean text counts for more than a missed fix.
-WEIGHTS = {"own list": 2.0, "made list": 0.6, "call": 0.5, "clean speech": 2.0, "clean": 4.0}
+# Each recording is heard by many recognisers, so its rows repeat; harm to clean text counts for more than a missed fix.
+WEIGHTS = {
+    **{"own list": 2.0, "made list": 0.8, "call": 0.5, "whole call": 0.4, "drugs": 1.5, "consultation": 0.7},
+    **{"clean speech": 2.0, "clean": 4.0, "brands": 0.6, "respelt": 0.5, "short list": 1.0},
+}
 SHRUNK_WEIGHT = 0.3
 # The share of doubtful matches that the neural model is asked about, where they are plentiful.
-ASKED = {"made list": 0.15, "chapter": 0.3, "call": 0.35}
-_TERMS = FEATURES.index("terms")
+ASKED = {
+    **{"made list": 0.5, "chapter": 0.15, "call": 0.15, "whole call": 0.2, "companies": 0.6, "consultation": 0.5},
+    **{"brands": 0.15, "respelt": 0.3, "short list": 0.3, "unrelated": 0.5},
+}
+HOPELESS = -3.0  # a match's promise
+_TERMS, _PROMISE = map(FEATURES.index, ("terms", "promise"))
 
 
-def fit_glossary(data: Path, cache: Path) -> None:
-    """`cache` keeps the neural model's answers from one run to the next."""
-    first = fit_first_judge(*first_examples(trials(data, SEED)))
-    cache.mkdir(parents=True, exist_ok=True)
-    examples = neural_examples(trials(data, SEED), first, one_at_a_time(RememberedScores(cache / "glossary.sqlite")))
-    second = fit_judge(NEURAL_FEATURES, *examples, hidden=(16,), steps=1500, decay=0.3, members=4, seed=SEED)
-    save_judges(JUDGES_FILE, {"fast": first, "neural": second})
+class Labelled(NamedTuple):
+    features: Array
+    labels: Array
+    weights: Array
+
+    @classmethod
+    def joined(cls, parts: Iterable["Labelled"]) -> "Labelled":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def first_examples(given: Iterable[Trial]) -> tuple[Array, Array, Array]:
-    """Features, labels and weights."""
-    draw, parts = np.random.default_rng(SEED), []
-    for trial in given:
-        features, labels = Examples(trial).labelled_matches()
-        weight = WEIGHTS.get(trial.kind, 1.0)
-        parts.append((features, labels, np.full(len(labels), weight)))
-        if len(trial.terms) >= 1000:
-            # A short list seldom meets a chance likeness, so those that long lists meet count for short ones too.
-            shrunk = features.copy()
-            shrunk[:, _TERMS] = draw.uniform(np.log(3), np.log(60), len(labels))
-            parts.append((shrunk, labels, np.full(len(labels), weight * SHRUNK_WEIGHT)))
-    features, labels, weights = map(np.concatenate, zip(*parts, strict=True))
-    return features, labels, weights
+def fit_glossary(data: Path, neural: LanguageModel) -> None:
+    with warnings.catch_warnings(action="ignore", category=RescorerWarning):  # some lists have single letters
+        save_judges(JUDGES_FILE, fit_judges(list(trials(data, SEED)), neural))
 
 
-def fit_first_judge(features: Array, labels: Array, weights: Array, steps: int = 12_000) -> Judge:
-    return fit_judge(FEATURES, features, labels, weights, hidden=(32, 16), steps=steps, decay=0.2, members=3, seed=SEED)
+def fit_judges(given: Sequence[Trial], neural: LanguageModel, steps: int = 24_000) -> dict[str, Judge]:
+    draw = np.random.default_rng(SEED)
+    labelled = (weighted(trial.kind, len(trial.terms), *Examples(trial).labelled_matches(), draw) for trial in given)
+    first = fit_first_judge(Labelled.joined(labelled), steps)
+    return {"fast": first, "neural": fit_second_judge(neural_examples(given, first, neural), steps // 12)}
 
 
-def neural_examples(given: Iterable[Trial], first: Judge, ask: Ask) -> tuple[Array, Array, Array]:
-    features, labels, weights = [], [], []
+def weighted(kind: str, term_count: int, features: Array, labels: Array, draw: np.random.Generator) -> Labelled:
+    own = Labelled(features, labels, np.full(len(labels), WEIGHTS.get(kind, 1.0)))
+    if term_count < 1000:
+        return own
+    # A short list seldom meets a chance likeness, so those that long lists meet count for short ones too.
+    shrunk = features.copy()
+    shrunk[:, _TERMS] = draw.uniform(np.log(3), np.log(60), len(labels))
+    return Labelled.joined([own, Labelled(shrunk, labels, own.weights * SHRUNK_WEIGHT)])
+
+
+def fit_first_judge(examples: Labelled, steps: int, decay: float = 0.12) -> Judge:
+    # Most matches are hopeless, and teach little.
+    attention = np.where((examples.labels == WRONG) & (examples.features[:, _PROMISE] < HOPELESS), 0.2, 1.0)
+    return fit_judge(
+        FEATURES, *examples, hidden=(32, 16), steps=steps, decay=decay, members=3, attention=attention, seed=SEED
+    )
+
+
+def fit_second_judge(examples: Labelled, steps: int) -> Judge:
+    return fit_judge(NEURAL_FEATURES, *examples, hidden=(16,), steps=steps, decay=0.3, members=4, seed=SEED)
+
+
+def neural_examples(given: Iterable[Trial], first: Judge, neural: LanguageModel) -> Labelled:
+    def ask(questions: Sequence[Question]) -> list[Array]:
+        """Without contexts shared between changes, so that a remembered score holds whichever others are asked."""
+        alone = ([Question(question.text, [trial]) for trial in question.trials] for question in questions)
+        return [np.concatenate(neural_gains(neural, each, 1)) for each in alone]
+
+    parts = []
     for trial in given:
         examples, share = Examples(trial), ASKED.get(trial.kind, 1.0)
-        proposals = doubtful(judged_matches(examples.scan, first))
-        # Chosen by checksum, so that a refit asks mostly what the cache can answer.
-        proposals = [each for each in proposals if zlib.crc32(each.replacement.lower().encode()) < share * 2**32]
-        if proposals:
-            features.append(neural_features(examples.scan, proposals, ask))
-            labels += [examples.errors_mended(each.match, each.replacement) > 0 for each in proposals]
-            weights += [WEIGHTS.get(trial.kind, 1.0) / share] * len(proposals)
-    return np.vstack(features), np.array(labels), np.array(weights)
-
-
-def one_at_a_time(model: LanguageModel) -> Ask:
-    """`neural_gains` without contexts shared between changes, so that an answer holds whichever others are asked."""
-
-    def ask(questions: Sequence[Question]) -> list[Array]:
-        alone = ([Question(question.text, [trial]) for trial in question.trials] for question in questions)
-        return [np.concatenate(neural_gains(model, each, 1)) for each in alone]
-
-    return ask
+        # Chosen by checksum, so that a refit asks mostly what is remembered.
+        asked = doubtful(judged_matches(examples.scan, first))
+        asked = [each for each in asked if zlib.crc32(each.replacement.lower().encode()) < share * 2**32]
+        labels = np.array([examples.errors_mended(each.match, each.replacement) > 0 for each in asked], np.bool_)
+        is_sure = labels | np.array(
+            [not examples.is_unsure(each.replacement, each.features) for each in asked], np.bool_
+        )
+        asked, labels = list(compress(asked, is_sure)), labels[is_sure]
+        if asked:
+            weights = np.full(len(asked), WEIGHTS.get(trial.kind, 1.0) / share)
+            parts.append(Labelled(neural_features(examples.scan, asked, ask), labels, weights))
+    return Labelled.joined(parts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of development data")
+    parser.add_argument("--cache", type=Path, required=True, help="a folder that keeps neural scores between runs")
     arguments = parser.parse_args()
-    fit_glossary(arguments.data, arguments.cache)
+    arguments.cache.mkdir(parents=True, exist_ok=True)
+    fit_glossary(arguments.data, RememberedScores(arguments.cache / "scores"))
 
 
 if __name__ == "__main__":

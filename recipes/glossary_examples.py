@@ -14,7 +14,7 @@ from rescorer.glossary.replacement import replacement_for
 from rescorer.glossary.scan import Match, Scan
 from rescorer.judging.batch import Batch
 from rescorer.judging.network import as_matrix
-from rescorer.kernels import Array
+from rescorer.kernels import Array, Struct
 from rescorer.text.hints import Hints
 from rescorer.text.words import normalised_words
 
@@ -44,19 +44,25 @@ class Examples:
         before, after = (Levenshtein.distance(normalised_words(side), reference) for side in (text, edited))
         return max(before - after, 0)
 
+    def is_unsure(self, replacement: str, features: Struct) -> bool:
+        """Of an edit that mends nothing: whether the reference may be at fault."""
+        return features["heard_unknown"] > 0 and replacement.lower() in self.trial.said
+
     def labelled_matches(self) -> tuple[Array, Array]:
         """Features and labels of the matches that no rule forbids."""
         scan = self.scan
         matches = scan.all_matches()
-        features = as_matrix(match_features(scan, matches))
+        described = match_features(scan, matches)
         labels, right = np.full(len(matches), -1), defaultdict(list)
         for row, place in enumerate(scan.spelled_out(matches)):
             if (replacement := replacement_for(scan, place)) is not None:
                 labels[row] = WRONG
                 if mended := self.errors_mended(place, replacement):
                     right[place.entry].append((row, mended, place))
+                elif self.is_unsure(replacement, described[row]):
+                    labels[row] = -1
         for rivals in right.values():
             for row, mended, place in rivals:
                 best = max(gain for _, gain, other in rivals if other.first < place.stop and place.first < other.stop)
                 labels[row] = RIGHT if mended == best else RIGHT_BUT_FOR_BOUNDS
-        return features[labels >= 0], labels[labels >= 0]
+        return as_matrix(described)[labels >= 0], labels[labels >= 0]

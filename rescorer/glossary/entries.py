@@ -16,7 +16,8 @@ _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNIT = re.compile(r"[^\s/-]+")
 _ASIDE = re.compile(r"(.+\S) \((\w[^()]+)\)")
 _INITIALS = re.compile(r"..|[^aeiouy]+|[aeiou]([^aeiouy])(?!\1)[^aeiouy]")  # hard to say as a word
-_COMPANY_FORMS = frozenset(("co", "corp", "inc", "ltd", "dr", "mr", "mrs", "st"))
+COMPANY_FORMS = frozenset(("co", "corp", "inc", "ltd", "llc", "plc", "gmbh"))
+_SHORT_FORMS = frozenset(("co", "corp", "inc", "ltd", "dr", "mr", "mrs", "st"))
 _LINKING = frozenset(("a", "an", "and", "de", "for", "in", "of", "on", "the", "to"))
 
 
@@ -66,7 +67,7 @@ def _without_shouting(term: str, kinds: dict[str, int]) -> str:
         kind = kinds.get(word, 0)
         if not word.replace("'", "").isalpha() or len(word) == 1 or word in ("us", "it"):
             return True
-        if kind & VALID or word in _COMPANY_FORMS or len(word) > LONGEST_ACRONYM:
+        if kind & VALID or word in _SHORT_FORMS or len(word) > LONGEST_ACRONYM:
             return False
         if _INITIALS.fullmatch(word):
             return True

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.glossary.grammar import GRAMMAR_FEATURES, describe_grammar
 from rescorer.glossary.index import WRITTEN, Forms
 from rescorer.glossary.scan import Scan
 from rescorer.glossary.search import BY_SOUND, promise, word_oddness
 from rescorer.glossary.words import UNKNOWN_LOGPROB, SpokenWords, word_logprob
 from rescorer.judging.network import as_matrix, feature_row
 from rescorer.kernels import Array, Struct, kernel, read_only, step
+from rescorer.lexicon.context import english_context
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs, phone_distance
 from rescorer.lexicon.tables import KNOWN, NAME, VALID
 from rescorer.lm.lookup import NgramTables
@@ -39,16 +41,18 @@ _CONTEXT = ("heard_logprob", "heard_left_fit", "heard_right_fit", "term_logprob"
 _PLACE = ("gain", "oddness", "shared_rarity", "break_before", "break_after", "name_before", "name_after", "promise")
 _RIVALS = ("over_other_terms", "over_other_spans", "over_shorter_spans")
 _DOCUMENT = ("terms", "text_words", "term_stands", "terms_stand", "term_density", "recurs", "heard_elsewhere", "cased")
-_ORIGIN = ("unknown_share", "fluency", "other_form", "part", "suffix", "same_letters", "speech", "typed")
+_ORIGIN = ("unknown_share", "fluency", "other_form", "part", "plural", "same_letters", "speech", "typed", "coverage")
+_KINDS = ("term_is_name", "term_is_drug", "has_capitals", "heard_acronym", "heard_opens", "heard_inner_fit")
 FEATURES = (
     *_LIKENESS,
     *_ENDS,
     *(f"{side}_{name}" for side in ("heard", "term") for name in _SIDE),
-    *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN),
+    *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN + _KINDS + GRAMMAR_FEATURES),
 )
 FEATURE_ROW, _SIDE_ROW = feature_row(FEATURES), feature_row(_SIDE)
 _SOUND, _SOUND_REVERSED, _CONSONANTS, _PHONE_EDITS, _LETTERS, _LETTER_EDITS = range(len(_LIKENESS))
 MOST_UNKNOWN = 2.0  # tenths of a text; with more unknown words than this it is not English
+_RARE_WORD = -11.5  # log probability
 _LONGEST, _NO_RIVAL, _RIVAL_REACH = 200, 12.0, 60
 
 
@@ -64,6 +68,7 @@ def match_features(scan: Scan, matches: Array) -> Array:
     features = np.zeros(len(matches), FEATURE_ROW)
     rows = features, _side_of(features, "heard"), _side_of(features, "term")
     _describe(index.forms, heard, NgramModel.builtin().tables, _cost_tables(), matches, rows)
+    describe_grammar(index.forms, heard.facts, english_context(), matches, features)
     forms, facts = index.forms.forms, heard.facts
     entries = forms["entry"][matches["form"]].astype(np.int64)
     _compare_rivals(matches, entries, features)
@@ -105,7 +110,14 @@ def match_features(scan: Scan, matches: Array) -> Array:
     features["unknown_share"] = np.minimum(10 * per_text(strange) / (words + 10), MOST_UNKNOWN)
     features["fluency"] = per_text(fluency) / (4 * (words + 10))
     features["other_form"], features["part"] = forms["kind"][matches["form"]] != WRITTEN, forms["part"][entries]
-    features["suffix"], features["same_letters"] = matches["suffix"], matches["how"] != BY_SOUND
+    features["plural"], features["same_letters"] = matches["suffix"] == 1, matches["how"] != BY_SOUND
+    # Where the list has most of a text's rare words, one that it lacks is suspect.
+    is_rare, is_term = facts["alone"] < _RARE_WORD, scan.reach > np.arange(len(facts))
+    features["coverage"] = np.log((per_text(is_rare & is_term) + 0.5) / (per_text(is_rare & ~is_term) + 0.5)).clip(
+        -4, 2
+    )
+    features["has_capitals"] = (per_text(facts["flags"] & CAPITAL > 0) > 0) & ~scan.shouting[texts]
+    features["heard_acronym"] *= ~scan.shouting[texts]
     for source in SOURCES:
         features[source] = np.array([hints.source == source for hints in scan.hints])[texts]
     return features
@@ -155,6 +167,10 @@ def _describe(
         row["gain"] = row["term_logprob"] + row["term_right_fit"] - row["heard_logprob"] - row["heard_right_fit"]
         for token in range(first, stop):
             row["oddness"] = max(row["oddness"], word_oddness(facts[token]))
+            row["heard_acronym"] += facts[token]["flags"] & UPPER > 0 and facts[token]["kind"] & VALID == 0
+            row["heard_inner_fit"] += facts[token]["in_context"] - facts[token]["alone"] if token > first else 0.0
+        row["term_is_name"], row["term_is_drug"] = written["named"], written["drug"]
+        row["heard_opens"] = facts[first]["gap"] >= FULL_STOP
         row["break_before"], row["break_after"] = facts[first]["gap"] > HYPHEN, facts[stop]["gap"] > HYPHEN
         row["name_before"] = not row["break_before"] and facts[first - 1]["kind"] & VALID == 0
         row["name_after"] = not row["break_after"] and facts[stop]["kind"] & VALID == 0

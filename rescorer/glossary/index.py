@@ -13,6 +13,7 @@ from rescorer.glossary.spoken import SPOKEN_SYMBOL, spoken_forms
 from rescorer.glossary.terms import Term
 from rescorer.glossary.words import SpokenWords, is_ordinary, read_words
 from rescorer.kernels import Array, read_only
+from rescorer.lexicon.drugs import are_drugs
 from rescorer.lexicon.phones import LAST_VOWEL, PHONES, phone_costs
 from rescorer.lexicon.tables import SOUND_CLASSES
 from rescorer.text.tokens import tokenize
@@ -27,11 +28,22 @@ SHELVED_FROM = 3000  # this many forms are sorted onto shelves by their first co
 SHELVES = int(SOUND_CLASSES.max()) + 1
 
 # Form number n is entry n as written, and the other forms come after those.
-FORM = np.dtype([("first", "i4"), ("stop", "i4"), ("entry", "i4"), ("same_key", "i4"), ("kind", "i2"), ("part", "i2")])
+FORM = np.dtype(
+    [
+        ("first", "i4"),  # its words
+        ("stop", "i4"),
+        ("entry", "i4"),
+        ("same_key", "i4"),  # the next form with the same letters, or -1
+        ("kind", "u1"),
+        ("part", "?"),  # these three describe an entry: one word of a longer term, with a capital, a known drug
+        ("named", "?"),
+        ("drug", "?"),
+    ]
+)
 
 
 class Forms(NamedTuple):
-    forms: Array  # FORM records: words `first` to `stop`; `same_key` is the next form with the same letters, or -1
+    forms: Array  # FORM records
     words: SpokenWords
     trie: Trie  # letters, without apostrophes or breaks, to the first such form
 
@@ -80,6 +92,8 @@ def build_index(terms: Sequence[Term]) -> Index:
     forms = np.zeros(len(spellings), FORM)
     forms["first"], forms["stop"], forms["entry"], forms["kind"] = bounds[:-1], bounds[1:], owners, kinds
     forms["part"][: len(entries)] = [entry.is_part for entry in entries]
+    forms["named"][: len(entries)] = [not entry.written.islower() for entry in entries]
+    forms["drug"][: len(entries)] = are_drugs(entry.written for entry in entries)
     forms["same_key"] = _next_with_same_key(keys)
     unusual = np.cumsum(np.append(0, ~is_ordinary(facts["kind"], facts["level"])))
     ordinary = (np.diff(unusual[bounds[: len(entries) + 1]]) == 0).tolist()

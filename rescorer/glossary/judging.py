@@ -1,5 +1,6 @@
 """The odds that a match is right: from the first judge, from the user's own word, and from the neural model."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,6 @@ from rescorer.judging.network import Judge, as_matrix, load_judge
 from rescorer.judging.neural_gains import GAIN_FEATURES, GAIN_ROW, Question
 from rescorer.kernels import Array, Struct
 from rescorer.text.edits import Patch
-from rescorer.text.tokens import CAPITAL, UPPER
 
 # `neural_gains`, with its model filled in.
 Ask: TypeAlias = Callable[[Sequence[Question]], list[Array]]
@@ -30,6 +30,8 @@ JUDGES_FILE = BUILT_IN / "english.glossary.bin"
 _KEPT = (
     *("gain", "sound", "letter_share", "same_letters", "shared_rarity", "terms", "cased", "speech"),
     *("heard_unknown", "heard_rarest", "heard_capital", "heard_words", "term_unknown", "term_rarest", "term_letters"),
+    *("term_is_name", "term_is_drug", "heard_valid", "has_capitals", "recurs", "term_stands"),
+    *("heard_logprob", "term_logprob", "term_right_fit", "heard_right_fit"),
 )
 NEURAL_FEATURES = ("first_odds", *_KEPT, *GAIN_FEATURES)
 
@@ -37,10 +39,12 @@ NEURAL_FEATURES = ("first_odds", *_KEPT, *GAIN_FEATURES)
 LEAST, SURE = -3.0, 4.0
 DOUBT = (-2.5, 2.5)  # what the neural model is asked about
 LISTED_MISHEARING = 2.0  # for each of its words
-MOST_IDIOM = 3.5
+# Against a name for everyday words: for one alone, by whether its text has capitals, and for any after an article.
+LONE_WORD_HANDICAP, ARTICLE_HANDICAP = {True: 0.7, False: 1.5}, 2.0
 HINT_BONUS = 1.5  # a hint says that the term is often misheard, which the judges never met
 
 _COMMON_WORD = -13.5
+_ARTICLE, _LONGEST_ARTICLE = re.compile(r"\b(?:the|an?|my|your|our|their)\s+\Z", re.IGNORECASE), 8
 
 
 @dataclass(slots=True)
@@ -83,8 +87,6 @@ def judged_matches(scan: Scan, first_judge: Judge, revise: Revise | None = None)
             term.odds, rank = _listed_odds(scan, match, features[row]), 0.0
         elif kind >= HINTED:
             term.odds += 0.0 if scan.is_everyday(match) and match.stop - match.first == 1 else HINT_BONUS
-        elif match.how != BY_SOUND:
-            term.odds -= _idiom_strength(scan, match)
         ranked.append((rank, match.stop - match.first, term))
     taken, rated = set[tuple[int, int]](), []
     for *_, term in sorted(ranked, key=lambda item: item[:2], reverse=True):
@@ -99,23 +101,25 @@ def _listed_odds(scan: Scan, match: Match, features: Struct) -> float:
     """For everyday words that are a listed mishearing or hint: they stay where they suit their neighbours well."""
     words = match.stop - match.first
     odds = LISTED_MISHEARING * words - float(features["heard_left_fit"] + features["heard_right_fit"]) / words
-    before = scan.texts[match.text][max(match.start - 5, 0) : match.start].lower().split()[-1:]
-    if words == 1 and before in (["the"], ["a"], ["an"]) and scan.heard.facts["alone"][match.first] > _COMMON_WORD:
-        odds -= LISTED_MISHEARING + 1  # a name seldom follows an article, and a common noun often does
+    if words == 1 and _follows_article(scan, match) and scan.heard.facts["alone"][match.first] > _COMMON_WORD:
+        odds -= LISTED_MISHEARING + 1
     return min(odds, SURE)
 
 
-def _idiom_strength(scan: Scan, match: Match) -> float:
-    """Nats against joining everyday words that often go together into a name, as "sales force" into "Salesforce".
+def _follows_article(scan: Scan, match: Match) -> bool:
+    """A name seldom does, and a common noun often."""
+    return _ARTICLE.search(scan.texts[match.text], max(match.start - _LONGEST_ARTICLE, 0), match.start) is not None
 
-    The judges cannot know this: they learn from word errors, where case does not count.
-    """
-    entry, facts = scan.index.entries[match.entry], scan.heard.facts[match.first : match.stop]
-    if entry.guessed or entry.written.islower() or not scan.is_everyday(match):
-        return 0.0
-    if (facts["flags"][1:] & (CAPITAL | UPPER) == CAPITAL).any():
-        return 0.0
-    return float(np.clip((facts["in_context"] - facts["alone"])[1:].sum() - 1, 0, MOST_IDIOM))
+
+def spare_everyday_words(scan: Scan, rated: Sequence[TermMatch]) -> None:
+    """A brand in place of an everyday word misleads more than a missed name does, which the judges cannot know."""
+    for term in rated:
+        match = term.match
+        if term.features is None or term.features["heard_capital"] or not term.features["term_is_name"]:
+            continue
+        if " " not in term.replacement and scan.is_everyday(match):
+            term.odds -= LONE_WORD_HANDICAP[bool(term.features["has_capitals"])] * (match.stop - match.first == 1)
+            term.odds -= ARTICLE_HANDICAP * _follows_article(scan, match)
 
 
 def doubtful(rated: Sequence[TermMatch]) -> list[TermMatch]:
@@ -137,7 +141,7 @@ def neural_features(scan: Scan, rated: Sequence[TermMatch], ask: Ask) -> Array:
         nearby = scan.texts[match.text][max(match.start - 100, 0) : match.end + 50]
         trials.append(TermMatch(match, term.replacement.lower() if nearby.islower() else term.replacement, 0.0))
     first = [(each.odds, *(each.features[name] for name in _KEPT)) for each in rated if each.features is not None]
-    return np.hstack([first, np.clip(as_matrix(gains_of(scan, trials, ask)), -60, 30)]).astype(np.float32)
+    return np.hstack([first, as_matrix(gains_of(scan, trials, ask)).clip(-60, 30)]).astype(np.float32)
 
 
 def gains_of(scan: Scan, rated: Sequence[TermMatch], ask: Ask) -> Array:

@@ -3,10 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from statistics import median
 
 from rescorer.glossary.index import Index
-from rescorer.glossary.judging import SURE, Ask, Revise, TermMatch, add_second_opinion, gains_of, judge, judged_matches
-from rescorer.glossary.replacement import is_declared, is_unmistakable, replacement_for, restyled
+from rescorer.glossary.judging import (
+    SURE,
+    Ask,
+    Revise,
+    TermMatch,
+    add_second_opinion,
+    gains_of,
+    judge,
+    judged_matches,
+    spare_everyday_words,
+)
+from rescorer.glossary.replacement import is_unmistakable, is_vouched, replacement_for, restyled
 from rescorer.glossary.scan import Match, Scan
 from rescorer.judging.batch import Batch
 from rescorer.judging.choice import log_odds_of, probability
@@ -32,11 +43,13 @@ def propose_terms(
     for match, replacement in _standing_terms(scan, everyday_too=neural is not None):
         standing.append((match.text, match.start, match.end))
         if replacement:
-            (everyday if index.ordinary[match.entry] else rated).append(TermMatch(match, replacement, SURE))
+            (everyday if _is_everyday_term(index, match) else rated).append(TermMatch(match, replacement, SURE))
     if neural is not None:
         ask = partial(neural_gains, neural, threads=threads)
         add_second_opinion(scan, rated, ask)
         rated += _as_names(scan, everyday, ask)
+    spare_everyday_words(scan, rated)
+    _agree_on_repeats(scan, rated)
     return Proposals.of(_sharing_chances(scan, rated)), standing
 
 
@@ -60,11 +73,16 @@ def _standing_terms(scan: Scan, *, everyday_too: bool) -> list[tuple[Match, str 
     found: dict[int, tuple[Match, str | None]] = {}
     for match in scan.spelled_out(scan.outermost_standing()):
         match = (match.entry in scan.index.symbolic and scan.with_symbols(match)) or match
-        replacement = restyled(scan, match) if everyday_too or not scan.index.ordinary[match.entry] else None
+        replacement = restyled(scan, match) if everyday_too or not _is_everyday_term(scan.index, match) else None
         # Of terms that differ in case or symbols alone, the one that needs no change is meant.
         if match.first not in found or replacement is None:
             found[match.first] = match, replacement
     return list(found.values())
+
+
+def _is_everyday_term(index: Index, match: Match) -> bool:
+    """ ".net" is not, since it stands only with its dot."""
+    return index.ordinary[match.entry] and match.entry not in index.symbolic
 
 
 def _as_names(scan: Scan, everyday: Sequence[TermMatch], ask: Ask) -> list[TermMatch]:
@@ -78,6 +96,24 @@ def _as_names(scan: Scan, everyday: Sequence[TermMatch], ask: Ask) -> list[TermM
     for term, gains in zip(names, gains_of(scan, names, ask) if names else (), strict=True):
         term.odds = float(gains["neural_gain"]) - CAPITAL_HANDICAP[scan.hints[term.match.text].source]
     return names
+
+
+def _agree_on_repeats(scan: Scan, rated: Sequence[TermMatch]) -> None:
+    """A name that a text spells one way throughout is one name, so all its places get their median odds.
+
+    Everyday words in lower case are judged one by one: "next year" may be "NextEra" here and not in the next sentence.
+    """
+    places = defaultdict(list)
+    for term in rated:
+        match = term.match
+        if term.features is not None:
+            heard = scan.texts[match.text][match.start : match.end - match.suffix]
+            places[match.text, match.entry, heard].append(term)
+    for (_, _, heard), same in places.items():
+        if len(same) > 1 and (heard.istitle() or not scan.is_everyday(same[0].match)):
+            odds = median(term.odds for term in same)
+            for term in same:
+                term.odds = odds
 
 
 def _sharing_chances(scan: Scan, rated: Sequence[TermMatch]) -> Iterator[Proposal]:
@@ -94,7 +130,7 @@ def _sharing_chances(scan: Scan, rated: Sequence[TermMatch]) -> Iterator[Proposa
         for token in tokens:
             spent[token] += confidence
         if confidence > _LEAST_CONFIDENCE and term.replacement != scan.texts[match.text][match.start : match.end]:
-            basis = VOUCHED if is_declared(scan, match) else RULED if term.features is None else JUDGED
+            basis = VOUCHED if is_vouched(scan, match) else RULED if term.features is None else JUDGED
             yield Proposal(
                 match.text, match.start, match.end, term.replacement, GLOSSARY, log_odds_of(confidence), basis
             )

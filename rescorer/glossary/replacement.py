@@ -4,19 +4,24 @@ import re
 
 import numpy as np
 
-from rescorer.glossary.index import MISHEARD, WRITTEN
+from rescorer.glossary.entries import COMPANY_FORMS
+from rescorer.glossary.index import MISHEARD, SPOKEN, WRITTEN
 from rescorer.glossary.scan import Match, Scan
 from rescorer.glossary.search import BY_SOUND, SAME_WORDS
-from rescorer.glossary.spoken import NUMBER_WORDS
-from rescorer.judging.meaning import changes_meaning
+from rescorer.glossary.spoken import NUMBER_WORDS, SYMBOL_NAMES
+from rescorer.glossary.words import LONGEST_ACRONYM
+from rescorer.judging.meaning import SMALL_WORD, changes_meaning
 from rescorer.kernels import Array
 from rescorer.lexicon.lexicon import english_lexicon
-from rescorer.lexicon.tables import ABBREVIATION, MEASURE, VALID
+from rescorer.lexicon.tables import ABBREVIATION, EVERYDAY_LEVEL, MEASURE, VALID
 from rescorer.text.casing import match_apostrophes
-from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, PROTECTED
+from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, HYPHEN, PROTECTED, UPPER
 from rescorer.text.words import normalised_words
 
 _DIGIT = re.compile(r"\d")
+_NO_LETTER = re.compile(r"[\d&+#@%_/]|\.\w\w")
+_OWN_CASE = re.compile(r"[^\W_][A-Z]|[a-z]\d|\d[a-z]")  # as in "MySQL" and "n8n"
+_TAKES_IES = re.compile(r"[^aeiou]y\Z")
 _LONE_LETTER = re.compile(r"(?<![\w'’])(?![aAiI]\b)[^\W\d_](?![\w'’])")
 _JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ -](?![ -])|(?<=\b\w)\. ?)*+(?<!\.\w)")
 _PROSE_BEFORE = re.compile(r"(?:\A|\s|[—–>])[\"'“‘(\[*_]*\Z")
@@ -28,18 +33,20 @@ _NEARBY = 200
 
 def replacement_for(scan: Scan, match: Match) -> str | None:
     """The term as it should replace a match, or None if it must not."""
-    text, written = scan.texts[match.text], scan.index.entries[match.entry].written
-    original = text[match.start : match.end]
-    if match.suffix == 1 and written.endswith("."):  # "Monro, Inc." has no plural
+    entry, original = scan.index.entries[match.entry], scan.texts[match.text][match.start : match.end]
+    written, joined = entry.written, original[: len(original) - match.suffix].replace(" ", "")
+    if entry.guessed and joined.lower() == written.lower() and not joined.islower():
+        written = joined  # the text knows more of the capitals in "JPMORGAN" than the list does
+    if match.suffix == 1 and not _takes_s(written, original):
         return None
     if not (_JOINED.fullmatch(original) and _is_editable(scan, match) and _keeps_standing_terms(scan, match)):
         return None
     replacement = _in_place(scan, match, written.rstrip(".!"))
-    if not is_declared(scan, match) and (
-        _changes_quantity_or_title(scan, match, original)
-        # The guards have the last word, but a match that they would forbid must not crowd out its rivals.
-        or changes_meaning(original, replacement, "glossary", scan.hints[match.text].source, english_lexicon())
-    ):
+    if not is_declared(scan, match) and _changes_quantity_or_title(scan, match, original):
+        return None
+    # The guards have the last word, but a match that they would forbid must not crowd out its rivals.
+    source = scan.hints[match.text].source
+    if not is_vouched(scan, match) and changes_meaning(original, replacement, "glossary", source, english_lexicon()):
         return None
     if scan.shouting[match.text]:
         return replacement.upper()
@@ -47,9 +54,24 @@ def replacement_for(scan: Scan, match: Match) -> str | None:
     return replacement[0].upper() + replacement[1:] if opens_sentence and written.split()[0].islower() else replacement
 
 
+def _takes_s(written: str, original: str) -> bool:
+    """Whether a plain "s" makes the term's plural. "Monro, Inc." has none, and that of "Energy" is not "Energys"."""
+    if not written[-1].isalnum() or written.rpartition(" ")[2].lower() in COMPANY_FORMS:
+        return False
+    return original.lower().endswith("ys") or not _TAKES_IES.search(written)
+
+
 def is_declared(scan: Scan, match: Match) -> bool:
     """Whether the user has listed these very words as a mishearing of the term."""
     return match.how != BY_SOUND and bool(scan.index.forms.forms["kind"][match.form] == MISHEARD)
+
+
+def is_vouched(scan: Scan, match: Match) -> bool:
+    """Whether the words are a listed mishearing, or say a term's digits and symbols: "E forty five" loses no word."""
+    if match.how == BY_SOUND:
+        return False
+    is_spoken = scan.index.forms.forms["kind"][match.form] == SPOKEN
+    return is_declared(scan, match) or bool(is_spoken and _NO_LETTER.search(scan.index.entries[match.entry].written))
 
 
 def restyled(scan: Scan, match: Match) -> str | None:
@@ -59,28 +81,50 @@ def restyled(scan: Scan, match: Match) -> str | None:
         return None
     replacement = _in_place(scan, match, entry.written.rstrip(".!"))
     same_but_case = original.lower() == replacement.lower()
-    # Capitals may be a heading's or a sentence's, "3m" may be metres, and "AWS" is not the plural of "AW".
-    if original == replacement or original.isupper() or (original[0].isdigit() and _QUANTITY.fullmatch(original)):
+    # "3m" may be metres, and "AWS" is not the plural of "AW".
+    if original.replace("\xad", "") == replacement or (original[0].isdigit() and _QUANTITY.fullmatch(original)):
         return None
-    if (
-        match.suffix == 1
-        and scan.heard.facts["kind"][match.stop - 1] & (VALID | ABBREVIATION)
-        and entry.written.isupper()
-    ):
+    is_known = scan.heard.facts["kind"][match.stop - 1] & (VALID | ABBREVIATION)
+    if match.suffix == 1 and (original.isupper() or (is_known and entry.written.isupper())):
         return None
-    if original[0].isupper() and entry.written.split()[0].islower():
+    has_own_case = _OWN_CASE.search(entry.written) is not None and not entry.written.isupper()
+    if original.isupper():
+        if not (same_but_case and _has_stray_capitals(scan, match, has_own_case)):
+            return None
+        keeps_capital = scan.heard.facts["gap"][match.first] >= FULL_STOP and not has_own_case
+    else:
+        keeps_capital = original[0].isupper()
+        gains_capital = any(new.isupper() > old.isupper() for old, new in zip(original, replacement, strict=False))
+        if same_but_case and not gains_capital and not (has_own_case and _OWN_CASE.search(original)):
+            return None
+    if keeps_capital and entry.written.split()[0].islower():
         replacement = replacement[0].upper() + replacement[1:]
-    if same_but_case and not any(
-        new.isupper() > old.isupper() for old, new in zip(original, replacement, strict=False)
-    ):
-        return None
-    return replacement if (same_but_case or _JOINED.fullmatch(original)) and _is_editable(scan, match) else None
+    is_whole = same_but_case or _JOINED.fullmatch(original)
+    return replacement if replacement != original and is_whole and _is_editable(scan, match) else None
+
+
+def _has_stray_capitals(scan: Scan, match: Match, has_own_case: bool) -> bool:
+    """Of a term in capitals: whether they are neither a heading's, nor a writer's stress, nor an acronym's."""
+    text, facts = scan.texts[match.text], scan.heard.facts
+    before = text[max(match.start - _NEARBY, 0) : match.start].rpartition("\n")[2]
+    after = text[match.end : match.end + _NEARBY].partition("\n")[0]
+    if not any(map(str.islower, before + after)):
+        return False
+    for neighbour, gap in ((match.first - 1, facts["gap"][match.first]), (match.stop, facts["gap"][match.stop])):
+        is_loud = gap <= HYPHEN and facts["flags"][neighbour] & UPPER and facts["level"][neighbour] <= EVERYDAY_LEVEL
+        if is_loud and facts["letters"][neighbour + 1] - facts["letters"][neighbour] > 1:
+            return False
+    if has_own_case:
+        return True
+    # A recogniser stresses nothing, but it does take a word that it does not know for an acronym.
+    is_long = match.end - match.start >= LONGEST_ACRONYM
+    return scan.hints[match.text].source == "speech" and is_long and not scan.is_everyday(match)
 
 
 def may_be_unmistakable(scan: Scan, matches: Array) -> Array:
     """A quick first test for many matches at once, which known mishearings pass too."""
     facts = scan.heard.facts
-    telling = np.cumsum(np.append(0, (np.diff(facts["letters"]) == 1) | (facts["flags"][:-1] & DIGITS > 0)))
+    telling = np.cumsum(np.append(0, (np.diff(facts["letters"]) == 1) | (facts["flags"][:-1] & (DIGITS | UPPER) > 0)))
     other_form = scan.index.forms.forms["kind"][matches["form"]] != WRITTEN
     passed: Array = (matches["how"] != BY_SOUND) & (other_form | (telling[matches["stop"]] > telling[matches["first"]]))
     return passed
@@ -97,9 +141,18 @@ def is_unmistakable(scan: Scan, match: Match) -> bool:
     original = scan.texts[match.text][match.start : match.end]
     letters = len(_LONE_LETTER.findall(original))
     if word_for_word or index.keys[match.form] != index.keys[match.entry]:
-        return unusual or letters > 0
+        return unusual or letters > 0 or not SYMBOL_NAMES.isdisjoint(index.spellings[match.form].split())
     # One lone letter is too little: "plan B is" does not name "BIS".
-    return letters > 1 or _DIGIT.search(original) is not None
+    if letters > 1 or _DIGIT.search(original):
+        return True
+    return not index.entries[match.entry].guessed and _joins_acronym(scan, match)
+
+
+def _joins_acronym(scan: Scan, match: Match) -> bool:
+    """Whether an acronym and words of substance have a term's very letters, as in "PG vector" and "Mongo DB"."""
+    facts = scan.heard.facts[match.first : match.stop]
+    acronyms = (facts["flags"] & UPPER > 0) & (np.diff(scan.heard.facts["letters"][match.first : match.stop + 1]) > 1)
+    return bool(acronyms.any() and not acronyms.all() and not match.suffix and (facts["alone"] < SMALL_WORD).all())
 
 
 def _in_place(scan: Scan, match: Match, written: str) -> str:

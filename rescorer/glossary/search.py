@@ -23,7 +23,7 @@ MAX_WORDS, MAX_WORDS_IF_SHELVED, MATCHES_PER_WORD = 8, 4, 6
 MOST_ADDED, MOST_MISSED = 2, 4  # by how many phones what is heard may be longer, or shorter, than the term
 # Each term of a long list is less likely to be meant, so the search narrows as the list grows, and its time stays flat.
 CROWDED_FROM = (100, 3000)  # from the second size on, it narrows twice as fast
-LEAST_PROMISE, CROWDING = -6.5, 0.7
+LEAST_PROMISE, CROWDING = -6.0, 0.7
 _S, _Z = PHONES.index("S"), PHONES.index("Z")
 _LETTER_E, _LETTER_H, _LETTER_X, _LETTER_Z = map(ord, "ehxz")
 
@@ -199,7 +199,7 @@ def promise(cost: float, phones: int, oddness: float, words: int) -> float:
 def _radius(length: int, oddness: float, crowding: float) -> int:
     """How many phones of the two sides together may find no partner."""
     compared = length if length <= LANES else LANES - (length - LANES) / 2  # a longer stretch fits the lanes by chance
-    return max(int(1.7 + 0.28 * compared + 0.1 * oddness - 0.45 * crowding), 0)
+    return max(int(1.7 + 0.28 * compared + 0.16 * oddness - 0.45 * crowding), 0)
 
 
 @step

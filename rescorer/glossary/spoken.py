@@ -5,6 +5,7 @@ import unicodedata
 from itertools import islice, product
 
 MAX_WAYS = 6
+_LONGEST_SPELLED_EXTENSION = 3
 
 _SMALL = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
@@ -12,11 +13,22 @@ _SMALL = (
 )
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 NUMBER_WORDS = frozenset((*_SMALL, *_TENS, "hundred", "thousand", "million", "billion"))
-_SYMBOLS = {"&": ("and",), "+": ("plus",), "#": ("sharp",), "@": ("at",), "%": ("percent",), "/": ("", "slash")}
-SPOKEN_SYMBOL = re.compile(r"[&+#@%]|^\.")
+_SYMBOLS = {
+    "&": ("and",),
+    "+": ("plus",),
+    "#": ("sharp",),
+    "@": ("at",),
+    "%": ("percent",),
+    "_": ("underscore",),
+    "/": ("", "slash"),
+}
+SPOKEN_SYMBOL = re.compile(r"[&+#@%_]|^\.")
+SYMBOL_NAMES = frozenset(("dot", "underscore", "slash"))  # seldom said but to spell something out
+# How the endings of file names are said, other than letter by letter.
+_EXTENSIONS = {"py": "pie", "txt": "text", "yml": "yammel", "yaml": "yammel", "json": "jason", "cfg": "config"}
 _ROMAN = {"II": "two", "III": "three", "IV": "four", "VII": "seven", "VIII": "eight"}
 _PIECE = re.compile(
-    r"[A-Z]{2,}'?s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[Α-ω]|[A-Z]?[^\W\dA-ZΑ-ω_]+(?:'[^\W\d_]+)*|'s\b|[0-9]+|[&+#@%/]|\.(?=\w)"
+    r"[A-Z]{2,}'?s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[Α-ω]|[A-Z]?[^\W\dA-ZΑ-ω_]+(?:'[^\W\d_]+)*|'s\b|[0-9]+|[&+#@%/_]|\.(?=\w)"
 )
 _SAID_AS_WRITTEN = re.compile(r"[A-Z]?[a-z']+(?:[ -][A-Z]?[a-z']+)*")
 
@@ -38,7 +50,13 @@ def _ways(piece: str, term: str, place: int) -> tuple[str, ...]:
     if piece == ".":
         if term[place - 1 : place].isdigit() and term[place + 1].isdigit():
             return ("point", "")
-        return ("dot",) if place == 0 else ("",) if term[place - 1].isupper() else ("", "dot")
+        if place == 0 or not term[place - 1].isalnum():
+            return ("dot",)
+        follows_initial = term[place - 1].isupper() and not term[max(place - 2, 0) : place - 1].isalnum()
+        return ("",) if follows_initial else ("", "dot")
+    if piece.islower() and term[place - 1 : place] == ".":
+        spelled_out = [" ".join(piece.upper())] if len(piece) <= _LONGEST_SPELLED_EXTENSION else []
+        return (piece, *([_EXTENSIONS[piece]] if piece in _EXTENSIONS else []), *spelled_out)
     if piece.isascii() and piece.isdigit():
         return _number_ways(piece)
     if (name := unicodedata.name(piece[0], "")).startswith("GREEK"):

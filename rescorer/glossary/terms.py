@@ -100,11 +100,8 @@ def read_terms(path: PathArg, encoding: str, problems: list[str]) -> Iterator[tu
 
 def _lines(path: PathArg, encoding: str) -> list[str]:
     """The file's lines, with comments blanked."""
-    try:
-        lines = list(islice(read_lines(path, encoding), MAX_LINES + 1))
-    except InputError as error:
-        advice = "save the glossary as UTF-8; --encoding is for the input alone"
-        raise type(error)(re.sub("give its encoding with --encoding.*", advice, str(error))) from None
+    advice = "save the glossary as UTF-8; --encoding is for the input alone"
+    lines = list(islice(read_lines(path, encoding, advice=advice), MAX_LINES + 1))
     if len(lines) > MAX_LINES:
         raise LimitError.at(display_name(path), len(lines), f"a glossary may have at most {MAX_LINES:,} lines")
     return ["\n" if _COMMENT.match(line) else line for line in lines]

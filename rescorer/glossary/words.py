@@ -26,6 +26,7 @@ LONGEST_ACRONYM = 5
 FACTS = np.dtype(
     [
         ("state", "i8"),  # of the n-gram model, before the word
+        ("word", "i4"),  # in the lexicon, or ABSENT
         ("letters", "i8"),  # where they begin; one more record follows the last word
         ("phones", "i8"),
         ("lm_id", "i4"),
@@ -130,6 +131,7 @@ def _look_up(
         if found < 0 and end - start > 2 and letters[end - 2] == APOSTROPHE and letters[end - 1] == LETTER_S:
             stem = find(lexicon.trie, letters, start, end - 2)
         word["alone"], word["level"] = NUMBER_LOGPROB if word["flags"] & CODE else UNKNOWN_LOGPROB, UNLISTED
+        word["word"] = found
         if stem >= 0:
             entry = lexicon.words[stem]
             word["lm_id"], word["kind"], word["level"] = entry["lm_id"], entry["flags"], entry["level"]

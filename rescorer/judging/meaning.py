@@ -14,8 +14,9 @@ from rescorer.text.words import normalised_words
 
 # Kinds of edit that bring a word because it is at hand, not because it suits the sentence.
 _ATTRACTING = ("glossary", "consistency")
+_POSSESSIVE = ("'s", "’s")
 _FILLERS = frozenset(("um", "umm", "uh", "uhh", "uhm", "er", "erm", "ah", "hm", "hmm", "mm", "mhm"))
-_SMALL_WORD = -7.0  # the log probability of the hundred or so commonest words
+SMALL_WORD = -7.0  # the log probability of the hundred or so commonest words
 
 # Within each group, one prefix in place of another makes a different word. "" is no prefix at all.
 _SIBLING_PREFIXES = [
@@ -28,8 +29,23 @@ _SIBLING_PREFIXES = [
     )
 ]
 _PREFIXED = re.compile("|".join(sorted({prefix for group in _SIBLING_PREFIXES for prefix in group if prefix})))
-_SHORTEST_STEM, _LONG_STEM = 4, 6
-_ENDINGS = re.compile(r"|e|y|e?s|e?d|ing|e?rs?|e?st|i?ly|ie[sdr]|i?ness|less|ful|al|ic|ions?|ment")
+_SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 4, 6, 2
+_INFLECTIONS = r"|e|y|e?s|e?d|ing|ie[sd]"
+_DERIVATIONS = (
+    r"e?rs?|e?st|i?ly|ier|i?ness|less|ful|al|t?ic|ions?|ment|ia|is|ive|i?ous|ity|able|ations?|[ae]n(?:t|c[ey])"
+)
+# A last consonant may be doubled before an ending, as in "stopped".
+_INFLECTION = re.compile(rf"{_INFLECTIONS}|(?<=([^aeiou]))\1(?:ed|ing|y)")
+_ENDING = re.compile(f"{_INFLECTION.pattern}|{_DERIVATIONS}")
+_VERB_ENDING = re.compile(r"(?:ed|ing)\Z")
+_VARIANT = re.compile(r"([^aeious])(?=\1)|[ae](?=n(?:t|c[ey])\Z)")  # travel(l)ing, depend(a)nt
+_HISS = re.compile(r"(?:[sxz]|[cs]h|[cgsz]e)\Z")
+_LONG_TERM = 3  # words
+# Spellings of one sound. What is left of a word is its consonants, and where vowels stand between them.
+_SOUND_SPELLINGS = [
+    (re.compile(spelling), sound)
+    for spelling, sound in (("ph", "f"), ("c(?=[eiy])|z", "s"), ("ck?|q", "k"), (r"(.)\1", r"\1"), ("[aeiouy]+", "a"))
+]
 _SIBLING_ENDINGS = (
     ("phasia", "phagia", "plasia", "phonia", "praxia"),
     ("phasic", "phagic", "plastic"),
@@ -69,12 +85,40 @@ def changes_meaning(original: str, replacement: str, kind: str, source: str | No
         return False
     if lost and _FILLERS.issuperset(lost) and "".join(old) != "".join(new):
         return True
-    if replacement.islower() and new[-1:] == [old[-1] + "s"]:  # a plural, unless it is a name such as Collins
+    # A name in which another word is garbled too was misheard as a whole.
+    is_garbled_name = len(gained) > 1 and replacement[0].isupper()
+    if not is_garbled_name and _changes_ending(original, replacement, pairs, lexicon):
         return True
-    only_adds_apostrophe = replacement.lower().endswith(("'s", "’s")) and original.lower().endswith("s")
-    if not only_adds_apostrophe and any(_is_another_form(word, other, lexicon) for word, other in pairs):
+    if replacement.islower() and any(_inflects(word, other, source) for word, other in pairs):
         return True
-    return _loses_negation(old, new, lost, lexicon) or _swallows_word(old, new, lexicon)
+    if _loses_negation(old, new, lost, lexicon):
+        return True
+    return _swallows_word(old[:-1] if _ends_in_own_syllable(old, new, source) else old, new, lexicon)
+
+
+def _changes_ending(original: str, replacement: str, pairs: Sequence[tuple[str, str]], lexicon: Lexicon) -> bool:
+    last, new = words_of(original)[-1], words_of(replacement)
+    if replacement.islower() and new[-1:] == [last + "s"]:  # not a name such as Collins
+        return not original.endswith(_POSSESSIVE) or _is_word(last, lexicon)
+    if len(new) >= _LONG_TERM:  # no sentence inflects the inner words of "Securities and Exchange Commission"
+        pairs = [pair for pair in pairs if pair[0] == last]
+    only_adds_apostrophe = replacement.lower().endswith(_POSSESSIVE) and original.lower().endswith("s")
+    return not only_adds_apostrophe and any(_is_another_form(word, other, lexicon) for word, other in pairs)
+
+
+def _inflects(word: str, term: str, source: str | None) -> bool:
+    """Whether they are forms of one verb, which no dictionary need have. A recogniser may also cut a word short."""
+    stems = {_VERB_ENDING.sub("", side).removesuffix("e") for side in (word, term)}
+    if len(stems) > 1 or len(min(stems)) < _SHORTEST_STEM:
+        return False
+    return bool(_VERB_ENDING.search(word) or (source != "speech" and _VERB_ENDING.search(term)))
+
+
+def _ends_in_own_syllable(old: Sequence[str], new: Sequence[str], source: str | None) -> bool:
+    """Whether a last "is" was heard for the "-es" of a term of several words, as in "energy resource is"."""
+    if source != "speech" or len(new) < 2 or len(old) < 2 or old[-1] != "is":
+        return False
+    return new[-1] in (old[-2] + "s", old[-2] + "es") and _HISS.search(old[-2]) is not None
 
 
 def _is_word(word: str, lexicon: Lexicon) -> bool:
@@ -105,8 +149,20 @@ def _swaps_drug(old: Sequence[str], new: Sequence[str], attracts: bool, lexicon:
     reach = min(OSA.distance(written, meant) - (attracts or not new_drugs), 1 if len(written) < _LONG_DRUG else 2)
     if reach < 1 or (len(old) == 1 and lexicon.flags(old)[0] & KNOWN):
         return False
-    near = drugs_near(written, reach)
-    return bool(near) and near.isdisjoint(new_drugs) if attracts else bool(near - new_drugs.keys())
+    names = drugs_near(written, reach)
+    if not attracts:
+        return any(drug_of(name) not in new_drugs for name in names)
+    # Among so many names, one is often near by chance. It has no claim if it sounds less like the word than the term.
+    furthest = _sounds_apart(written, meant) if new_drugs else min(_sounds_apart(written, meant), 1)
+    rivals = {drug_of(name) for name in names if _sounds_apart(written, name) <= furthest}
+    return bool(rivals) and rivals.isdisjoint(new_drugs)
+
+
+def _sounds_apart(word: str, other: str) -> int:
+    """Roughly how many sounds differ. Vowels are all alike, since few of a long name's are heard clearly."""
+    for spelling, sound in _SOUND_SPELLINGS:
+        word, other = spelling.sub(sound, word), spelling.sub(sound, other)
+    return OSA.distance(word, other)
 
 
 def _is_sibling(word: str, other: str, attracts: bool, lexicon: Lexicon) -> bool:
@@ -130,16 +186,23 @@ def _stems_under_sibling_prefixes(word: str, other: str) -> Iterator[tuple[str, 
         for own, new in product(filter(word.startswith, group), filter(other.startswith, group)):
             stem, rival, is_bare = word[len(own) :], other[len(new) :], not (own and new)
             slack = 0 if is_bare else len(stem) // _LONG_STEM
+            if len(own) != len(new) and not is_bare and not _sounds_apart(word, other):
+                continue  # "despatch" is no de- to the dis- of "dispatch"
             if own != new and len(stem) >= _SHORTEST_STEM and OSA.distance(stem, rival) <= slack:
                 yield stem, is_bare
 
 
 def _is_another_form(word: str, other: str, lexicon: Lexicon) -> bool:
     """Whether both are right, and differ in their endings alone."""
+    if _VARIANT.sub("", word) == _VARIANT.sub("", other):
+        return False
     shared = Prefix.similarity(word, other)
-    stems = range(max(shared - 1, _SHORTEST_STEM), shared + 1)
-    inflected = any(_ENDINGS.fullmatch(word, size) and _ENDINGS.fullmatch(other, size) for size in stems)
-    return inflected and _is_word(word, lexicon) and _is_word(other, lexicon)
+    for size in range(max(shared - 3, _SHORTEST_STEM - 1), shared + 1):
+        # So short a stem is often shared by chance.
+        ending = _ENDING if size >= _SHORTEST_STEM else _INFLECTION
+        if ending.fullmatch(word, size) and ending.fullmatch(other, size):
+            return _is_word(word, lexicon) and _is_word(other, lexicon)
+    return False
 
 
 def _loses_negation(old: Sequence[str], new: Sequence[str], lost: Sequence[str], lexicon: Lexicon) -> bool:
@@ -156,11 +219,13 @@ def _swallows_word(old: Sequence[str], new: Sequence[str], lexicon: Lexicon) -> 
     distance = OSA.distance("".join(old), meant)
     for word, rest in ((old[0], old[1:]), (old[-1], old[:-1])):
         without = OSA.distance("".join(rest), meant)
-        if word in new or distance == 0:
+        if word in new or distance == 0 or word == "s":
             continue
         if without == 0 or (word in _FILLERS and without <= distance):
             return True
         is_suffix = meant == "".join(rest) + word[-1]  # "impl is" is no plural
-        if (without < distance or is_suffix) and lexicon.logprobs([word])[0] > _SMALL_WORD:
+        if (without < distance or is_suffix) and lexicon.logprobs([word])[0] > SMALL_WORD:
+            return True
+        if without <= min(_LONGEST_ENDING, distance - _LONGEST_ENDING):  # "struct size" is not "structs"
             return True
     return False

@@ -1,5 +1,6 @@
 """Names of drugs, generic and brand, so that one is never taken for a misspelling of another."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from rapidfuzz import process
@@ -15,12 +16,16 @@ def drug_of(name: str) -> int | None:
     return _drugs().get(name.lower())
 
 
-def drugs_near(word: str, reach: int) -> set[int]:
-    """The drugs that have a name within so many edits of a word in lower case."""
+def are_drugs(names: Iterable[str]) -> list[bool]:
+    return list(map(_drugs().__contains__, map(str.lower, names)))
+
+
+def drugs_near(word: str, reach: int) -> list[str]:
+    """The names that are within so many edits of a word in lower case."""
     near = process.extract(
         word, _names_of_length(len(word), reach), scorer=OSA.distance, score_cutoff=reach, limit=None
     )
-    return {_drugs()[name] for name, _, _ in near}
+    return [name for name, _, _ in near]
 
 
 @cache

@@ -16,6 +16,10 @@ KEPT = [
     ("He has had dysphasia since the stroke.", "dysphagia"),
     ("She had a colectomy last year.", "colostomy"),
     ("She sounded a little wheezy last night.", "wheeze"),
+    ("She has been anaemic for years.", "anaemia"),
+    ("He is hypertensive and it is achy.", "hypertension"),
+    ("The clot was clotted.", "clotting"),
+    ("The namespace is shared.", "namespaces"),
     ("She takes escitalopran every morning.", "citalopram"),
     ("She is on duloxetene for her mood.", "fluoxetine"),
     ("Try antihistamines like cetrazine for the itch.", "Cetraben"),
@@ -55,11 +59,31 @@ def test_the_user_may_list_what_the_guards_would_forbid(fast):
         ("no pain", "Nopan", "glossary", False),
         ("no reflux", "reflux", "glossary", True),
         ("a torva statin", "atorvastatin", "glossary", False),
+        ("dispatched", "despatched", "glossary", False),
+        ("travelling", "traveling", "glossary", False),
+        ("achy", "ache", "glossary", True),
+        ("stopped", "stops", "glossary", True),
+        ("pyritin", "Piriton", "glossary", False),
+        ("cetrazine", "Cetraben", "glossary", True),
+        ("security and exchange commission", "Securities and Exchange Commission", "glossary", False),
+        ("chief executive officers", "Chief Executive Officer", "glossary", True),
         ("the cooper netties", "Kubernetes", "glossary", True),
+        ("struct size", "structs", "glossary", True),
+        ("trustless ledger", "trustlessly", "glossary", True),
+        ("answer bull", "Ansible", "glossary", False),
+        ("hardcoded", "hardcode", "glossary", True),
+        ("memoize", "memoized", "glossary", True),
+        ("hydrocortison", "hydrocortisone", "glossary", False),
     ],
 )
 def test_worked_cases(original, replacement, kind, expected):
     assert changes_meaning(original, replacement, kind, None, english_lexicon()) is expected
+
+
+def test_a_recogniser_may_hear_an_ending_as_is():
+    heard = ("energy resource is", "Energy Resources", "glossary")
+    assert not changes_meaning(*heard, "speech", english_lexicon())
+    assert changes_meaning(*heard, "typed", english_lexicon())
 
 
 def test_a_spoken_no_is_not_lost(two_pass):

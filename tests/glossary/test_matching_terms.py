@@ -22,10 +22,21 @@ FIXED = [
     ("The KX nine cut SG and A.", "KX9|SG&A", "The KX9 cut SG&A."),
     ("He joined the u s navy.", "US Navy", "He joined the US Navy."),
     ("They use node J S and G P T four.", "Node.js|GPT-4", "They use Node.js and GPT-4."),
+    ("The cream is E forty five.", "E45", "The cream is E45."),
+    ("We keep it in PG vector and Mongo DB.", "pgvector|MongoDB", "We keep it in pgvector and MongoDB."),
+    # File names and identifiers.
+    ("Open package dot json and read me dot M D.", "package.json|README.md", "Open package.json and README.md."),
+    ("Run setup dot pie and setup dot P Y.", "setup.py", "Run setup.py and setup.py."),
+    ("Add it to notes dot text and dot env.", "notes.txt|.env", "Add it to notes.txt and .env."),
+    ("Set user underscore id and API underscore key.", "user_id|API_KEY", "Set user_id and API_KEY."),
+    ("It runs on .net now.", ".NET", "It runs on .NET now."),
+    # Near misses of a drug.
+    ("I use my ventilin inhaler twice a day.", "Ventolin", "I use my Ventolin inhaler twice a day."),
+    ("Put some hydrocortison cream on it.", "hydrocortisone", "Put some hydrocortisone cream on it."),
     # Case, accents and endings.
+    ("We use MYSQL, N8N and GitHUB.", "MySQL|n8n|GitHub", "We use MySQL, n8n and GitHub."),
     ("ask muller about grafana’s iphones", "Müller|Grafana|iPhone", "ask Müller about Grafana’s iPhones"),
     ("Open graph ana's panels.", "Grafana", "Open Grafana's panels."),
-    ("We run two graph annas here.", "Grafana", "We run two Grafanas here."),
     ("OUR CHARTS LIVE IN GRAPH ANA NOW", "Grafana", "OUR CHARTS LIVE IN GRAFANA NOW"),
     ("She takes metforman and uses graph ana.", "METFORMIN|GRAFANA", "She takes metformin and uses Grafana."),
     ("The price of U B S and nasa.", "PRICE|UBS|NASA", "The price of UBS and NASA."),
@@ -41,6 +52,11 @@ KEPT = [
     ("We waited for the night. Flow rates dropped by morning.", "NiteFlo"),
     ("There is too much slack in the rope, and I had no notion why.", "Slack|Notion"),
     ("Our sales force checked the air flow in the duct.", "Salesforce|Airflow"),
+    ("The lift is broken, and there was a flicker of doubt in her eyes.", "Lyft|Flickr"),
+    ("the lift is broken", "Lyft"),
+    ("The impl is hardcoded, and struct size is what a mempool needs.", "impl|impls|hardcode|structs|mempools"),
+    ("Get an API key and a user id.", "API_KEY|user_id"),
+    ("MYSQL SETUP GUIDE\nDo NOT DROP MYSQL tables.", "MySQL"),
     ("Plan B is fine, and so is vitamin D.", "BIS|ISV"),
     ("Give it to us, who need it.", "IT|US|WHO"),
     ("Stop the clonidine and keep the Klonopin at 0.5 mg.", "clonidine|Klonopin"),
@@ -70,6 +86,31 @@ def test_terms_are_fixed_once(fix, text, terms, expected):
 @pytest.mark.parametrize(("text", "terms"), KEPT)
 def test_right_text_is_kept(fix, text, terms):
     assert fix(text, *terms.split("|")) == text
+
+
+@pytest.mark.parametrize("mode", ["fast", "two_pass"])
+def test_a_name_that_is_always_misheard_is_always_mended(request, mode):
+    neural = request.getfixturevalue(mode).neural
+    corrector = Corrector(neural is None, "speech", ["Monro"], neural=neural, glossary_only=True)
+    text = "Welcome to the Monroe call. I joined Monroe in May. Monroe's stores are busy, and people like Monroe."
+    result = corrector.correct(text)
+    assert result.text == text.replace("Monroe", "Monro")
+
+
+def test_a_plural_is_kept():
+    corrector = Corrector(fast=True, source="speech", glossary=["Grafana"], glossary_only=True)
+    assert corrector.correct("We run two graph annas here.").text == "We run two Grafanas here."
+
+
+def test_a_recogniser_stresses_nothing():
+    corrector = Corrector(fast=True, source="speech", glossary=["Grafana", "nginx", "Sam"], glossary_only=True)
+    assert corrector.correct("We run GRAFANA behind NGINX on SAM.").text == "We run Grafana behind nginx on SAM."
+
+
+@pytest.mark.parametrize("term", ["Monro, Inc.", "Monro Inc", "MONRO INC"])
+def test_a_company_has_no_plural(term):
+    eager = Corrector(fast=True, source="speech", glossary=[term], glossary_only=True, min_confidence=0.01)
+    assert "incs" not in eager.correct("We like Monroe inks and Monroe Inc is growing.").text.lower()
 
 
 def test_hints_and_mishearings(fix):
