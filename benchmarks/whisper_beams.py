@@ -1,7 +1,7 @@
 """Whisper's beams for synthetic speech, as N-best lists for `strong_recognisers.py`.
 
 Piper voices read the references of the two Parakeet sets in a noisy room. Needs torch, transformers and espeak-ng, and
-takes about two seconds of a core for each utterance.
+takes about three seconds of a core for each utterance.
 
     python -m benchmarks.whisper_beams --data DIR --out beams.jsonl
 """
