@@ -124,6 +124,14 @@ def test_a_misspelling_is_mended_even_where_only_a_rival_has_it(corrector):
     assert correct_transcript(corrector, results("teh")) == results("the")
 
 
+def test_each_rival_keeps_its_own_capitals(make_corrector):
+    def readings(word):
+        texts = [f"so {word} end came. {word.title()} rest", f"so. {word.title()} end came {word} rest"]
+        return {"results": [{"alternatives": [{"transcript": text} for text in texts]}]}
+
+    assert correct_transcript(make_corrector({"teh": "the", "Teh": "The"}), readings("teh")) == readings("the")
+
+
 def test_channels_that_take_turns_in_one_copy_and_follow_each_other_in_another(corrector):
     def call(word):
         turns = spoken(f"We saw {word} first one", word, f"and then {word} second one", "I like that one too")

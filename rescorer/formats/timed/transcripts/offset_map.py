@@ -10,6 +10,7 @@ from itertools import accumulate, groupby
 from rapidfuzz.distance import Levenshtein
 
 from rescorer.formats.timed.words import LETTERS
+from rescorer.text.casing import match_case
 from rescorer.text.edits import Patch
 
 UNMATCHED = -1
@@ -210,6 +211,11 @@ class Carrier:
     def _moved(self, patch: Patch, tokens: range, offsets: OffsetMap, at: int) -> Patch:
         original, copy, new = self._original, offsets.copy, patch.replacement
         start, end = copy.starts[at], copy.ends[at + len(tokens) - 1]
+        own, theirs = original.text[original.starts[tokens[0]] : original.ends[tokens[-1]]], copy.text[start:end]
+        if own.islower() and new.islower() and theirs[0].isupper():  # the copy begins a sentence here
+            new = match_case(new, theirs, opens_sentence=False)
+        elif own.istitle() and theirs.islower() and tokens[0] in self._misspelt:
+            new = new.lower()
         before = original.text[patch.start : original.starts[tokens[0]]]
         after = original.text[original.ends[tokens[-1]] : patch.end]
         start -= len(before) if copy.text.endswith(before, 0, start) else 0
