@@ -55,13 +55,18 @@ def time_call(work: Callable[[], object], repeats: int = 1) -> Timing:
     return min(timings)
 
 
-def time_command(arguments: Sequence[str | Path], repeats: int = 1, env: Mapping[str, str] | None = None) -> Timing:
+def time_command(
+    arguments: Sequence[str | Path],
+    repeats: int = 1,
+    env: Mapping[str, str] | None = None,
+    statuses: Sequence[int] = (0,),
+) -> Timing:
     """The quickest of `repeats` runs of a program, start-up included. Its standard output is dropped."""
     timings = []
     for _ in range(repeats):
         launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)]
         done = subprocess.run(launch, capture_output=True, text=True, env=env, stdin=subprocess.DEVNULL)
-        if done.returncode:
+        if done.returncode not in statuses:
             raise RuntimeError(f"{' '.join(map(str, arguments))} failed:\n{done.stderr}")
         timings.append(Timing(*map(float, done.stdout.split())))
     return min(timings)

@@ -17,7 +17,7 @@ from rescorer.checking.settings import DEFAULT_CONFIDENCE, Settings
 from rescorer.checking.skimming import Patience, skimmed
 from rescorer.checking.strangers import Strangers
 from rescorer.checking.vocabulary import Usage
-from rescorer.checking.weighing import Scales, apart, unknown_word, with_second_opinion
+from rescorer.checking.weighing import Scales, apart, unknown_words, with_second_opinion
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.pipeline import Pipeline
 from rescorer.correction.streaming import correct_texts
@@ -37,7 +37,7 @@ from rescorer.threads import map_in_order
 
 _WORTH_ASKING, _BEYOND_DOUBT = 0.15, 0.93  # the neural model is asked about the places in between
 _BY_RULE = ("consistency", "profile")  # kinds that it has no say in
-_LEAST_CANDIDATE = 0.02
+_LEAST_CANDIDATE, _LEAST_IN_HASTE = 0.02, 0.06
 _HASTY, _PATIENT = Patience(best_fit=-0.5, slack=0.0), Patience(best_fit=2.0, slack=3.0)
 
 
@@ -63,8 +63,9 @@ class Checker:
         glossary: Any = SeveralPaths(settings.glossary) if settings.glossary else None
         accept = _accepted_words(settings.accept)
         corrector = Corrector(True, "typed", glossary, accept=accept, profile=settings.profile, threads=threads)
-        self._patience = _HASTY if settings.fast and self._least >= DEFAULT_CONFIDENCE else _PATIENT
-        self._pipeline = replace(corrector.pipeline(), effort=FAST, least_odds=log_odds_of(_LEAST_CANDIDATE))
+        is_hasty = settings.fast and self._least >= DEFAULT_CONFIDENCE
+        self._patience, least = (_HASTY, _LEAST_IN_HASTE) if is_hasty else (_PATIENT, _LEAST_CANDIDATE)
+        self._pipeline = replace(corrector.pipeline(), effort=FAST, least_odds=log_odds_of(least))
         self._spelled: dict[str, str] = {}
 
     def check(
@@ -117,7 +118,7 @@ class Checker:
         prose, candidates = page.prose, self._wanted(candidates)
         alerts = Scales(prose, evidence).alerts(candidates, self._wanted(strangers.slips(page)), self._least)
         if self._settings.unknown_words:
-            alerts = apart([*alerts, *(unknown_word(edit, candidates, near) for edit, near in strangers.all(page))])
+            alerts = apart([*alerts, *unknown_words(strangers.all(page), candidates)])
         return [
             Alert(prose.in_source(alert.edit), alert.suggestions, prose.obstacle(alert.edit) or alert.by_hand)
             for alert in alerts

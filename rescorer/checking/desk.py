@@ -12,7 +12,7 @@ from rescorer.checking.alerts import Report
 from rescorer.checking.checker import Checker
 from rescorer.checking.projects import Project
 from rescorer.checking.reading import page_of
-from rescorer.checking.settings import accept_for_good, find_root
+from rescorer.checking.settings import Roots, accept_for_good
 from rescorer.checking.vocabulary import Usage, words_in
 from rescorer.errors import InputError
 from rescorer.formats.marked_up import read_whole
@@ -102,7 +102,7 @@ class Desk:
 
     def _opened(self, path: str) -> _OpenProject:
         if path not in self._of_file:
-            project = Project.at(find_root(Path(path).parent), self._options)
+            project = Project.at(Roots().of(Path(path).parent), self._options)
             stamp = project.settings, [os.path.getmtime(file) for file in project.settings.files]
             opened = self._projects.get(project.root)
             if opened is None or opened.stamp != stamp:

@@ -10,7 +10,7 @@ from typing import Any
 
 from rescorer.checking.alerts import Report
 from rescorer.checking.reading import size_of
-from rescorer.checking.settings import Settings, find_root, read_settings
+from rescorer.checking.settings import Roots, Settings, read_settings
 from rescorer.checking.walking import Patterns, is_excluded, patterns_of, walk
 from rescorer.errors import InputError
 from rescorer.files import STANDARD_STREAM
@@ -86,11 +86,11 @@ def projects_of(
     for path in paths:
         if path != STANDARD_STREAM and not os.path.exists(path):
             raise InputError.at(path, None, "there is no such file or folder")
-    projects: dict[Path | None, Project] = {}
+    projects, roots = dict[Path | None, Project](), Roots()
 
     @cache
     def project_for(folder: str) -> Project:
-        if (root := find_root(Path(os.path.abspath(folder)))) not in projects:
+        if (root := roots.of(Path(os.path.abspath(folder)))) not in projects:
             projects[root] = Project.at(root, options)
         return projects[root]
 

@@ -21,7 +21,7 @@ from rescorer.markup.kinds import TEXT, markup_of_file
 from rescorer.markup.prose import Prose
 from rescorer.text.hints import Hints
 
-_BYTES_PER_JOB = 300_000
+_BYTES_PER_JOB = 500_000
 _MOST_PROCESSES = 60  # that Windows allows
 
 

@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -74,15 +75,25 @@ class Settings:
         return replace(self, **changed)
 
 
-def find_root(folder: Path) -> Path | None:
-    """The nearest folder with our settings; or else the repository's top; or else the nearest with any other."""
-    for above in (folder, *folder.parents):
-        if os.path.exists(above / ".git") or _own_table(above) is not None:
-            return above
-    for above in (folder, *folder.parents):
-        if any(os.path.isfile(above / name) for name in (WORDS_FILE, *BORROWED_FILES)):
-            return above
-    return None
+class Roots:
+    """Finds the folder that a project's settings count from, and looks at each folder once."""
+
+    def __init__(self) -> None:
+        self._top, self._with_lists = cache(self._find_top), cache(self._find_lists)
+
+    def of(self, folder: Path) -> Path | None:
+        """The nearest folder with our settings; or else the repository's top; or else the nearest with any other."""
+        return self._top(folder) or self._with_lists(folder)
+
+    def _find_top(self, folder: Path) -> Path | None:
+        if os.path.exists(os.path.join(folder, ".git")) or _own_table(folder) is not None:
+            return folder
+        return None if folder.parent == folder else self._top(folder.parent)
+
+    def _find_lists(self, folder: Path) -> Path | None:
+        if any(os.path.isfile(f"{folder}/{name}") for name in (WORDS_FILE, *BORROWED_FILES)):
+            return folder
+        return None if folder.parent == folder else self._with_lists(folder.parent)
 
 
 def read_settings(root: Path | None) -> Settings:

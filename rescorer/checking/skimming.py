@@ -22,9 +22,8 @@ _FIXED = MIXED | DIGITS | CODE | PROTECTED
 _LONGEST_ACRONYM = 4
 _AHEAD = 6  # tokens for which the model's pairs are fetched early
 _SLOT_BITS, _ID_BITS = 15, 20
-_MOST_FIT = 8.0
-_WELL_ATTESTED, _TWIN_SLACK = 2, 2.0
-_COMMONEST_SPLIT = -6.0
+_WELL_ATTESTED, _TWIN_SLACK, _TWIN_FIT = 2, 2.0, 3.0
+_COMMONEST_SPLIT, _LIKELIEST = -6.0, -0.5  # log probabilities: of a word out of context, and of any in it
 _ACCENTS = (ord("`"), ord("´"))
 
 _GLANCE = np.dtype(
@@ -58,17 +57,16 @@ def skimmed(tokenized: TokenBatch, own: Array, language: Language, patience: Pat
     text = _Text(tokens, letters, glances, _recent_words(language))
     neighbours = language.lexicon.candidates.neighbours
     suspect = _suspects(tokenized.characters, text, own, language.word_models, neighbours, patience)
-    kept, editable = _around(tokens, suspect)
-    excerpt = tokens[kept]
-    excerpt["flags"][own[kept] | ~editable] |= PROTECTED
+    kept = _sentences_with(tokens, suspect)
+    excerpt = tokens.take(kept)
+    excerpt["flags"][own[kept] | ~suspect[kept]] |= PROTECTED
     return tokenized._replace(tokens=excerpt, text_tokens=kept.searchsorted(tokenized.text_tokens))
 
 
 @fixed_kernel
-def _around(tokens: Array, suspect: Array) -> tuple[Array, Array]:
-    """The tokens of the suspects' sentences, and which of them are a suspect or stand next to one."""
-    kept, editable = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.bool_)
-    count = first = 0
+def _sentences_with(tokens: Array, suspect: Array) -> Array:
+    """The indices of their tokens."""
+    kept, count, first = np.empty(len(tokens), np.int64), 0, 0
     while first < len(tokens):
         stop, has_suspect = first + 1, suspect[first]
         while stop < len(tokens) and tokens[stop]["gap"] < FULL_STOP:
@@ -76,10 +74,9 @@ def _around(tokens: Array, suspect: Array) -> tuple[Array, Array]:
             stop += 1
         for index in range(first, stop if has_suspect else first):
             kept[count] = index
-            editable[count] = suspect[max(index - 1, first)] | suspect[index] | suspect[min(index + 1, stop - 1)]
             count += 1
         first = stop
-    return kept[:count], editable[:count]
+    return kept[:count]
 
 
 @fixed_kernel
@@ -103,7 +100,12 @@ def _mark(
 ) -> None:
     tokens, glances, words = text.tokens, text.glances, models.lexicon.words
     for index in range(len(tokens)):
-        suspect[index] = _identify(characters, text, tokens[index], glances[index], models) and not own[index]
+        if _identify(characters, text, tokens[index], glances[index], models) and not own[index]:
+            suspect[index] = True
+            if tokens[index]["gap"] == SPACE:  # it may be a piece of a word, or hold one of its neighbour
+                suspect[index - 1] = True
+            if index + 1 < len(tokens) and tokens[index + 1]["gap"] == SPACE:
+                suspect[index + 1] = True
     _pair_up(tokens, glances, models)
     for index in range(len(tokens)):
         token, glance = tokens[index], glances[index]
@@ -112,12 +114,14 @@ def _mark(
         closes = index + 1 == len(tokens) or tokens[index + 1]["gap"] >= FULL_STOP
         following = ABSENT if closes else glances[index + 1]["word"]
         alone = words[glance["word"]]["logprob"] + (-3.0 if following == ABSENT else words[following]["logprob"])
-        fit = min(glance["pair"] + glance["next_pair"] - alone, _MOST_FIT)
+        fit = glance["pair"] + glance["next_pair"] - alone
+        if fit > patience.best_fit + _TWIN_FIT:
+            continue
         suspect[index] = _has_rival(glance, models, neighbours, patience, fit)
-        if fit <= patience.best_fit and not suspect[index]:
-            suspect[index] = _may_split(token, glance, text.letters, models, patience.slack) or (
-                following != ABSENT and _may_merge(text, index, models, patience.slack)
-            )
+        if fit <= patience.best_fit:
+            suspect[index] |= _may_split(token, glance, text.letters, models, patience.slack)
+            if following != ABSENT and _may_merge(text, index, models, patience.slack):
+                suspect[index] = suspect[index + 1] = True
 
 
 @inlined_step
@@ -171,12 +175,13 @@ def _pair_up(tokens: Array, glances: Array, models: WordModels) -> None:
 
 
 @inlined_step
-def _score(models: WordModels, previous: int, word: int, following: int) -> float:
-    """The log probability of a word of the lexicon and of what follows it."""
+def _reaches(least: float, models: WordModels, previous: int, word: int, following: int) -> bool:
+    """Whether a word of the lexicon and what follows it have this log probability."""
     if word == ABSENT or not models.lexicon.words[word]["flags"] & PROPOSED:
-        return -np.inf
+        return False
     lm_id = models.lexicon.words[word]["lm_id"]
-    return pair_logprob(models.model, previous, lm_id)[0] + pair_logprob(models.model, lm_id, following)[0]
+    least -= pair_logprob(models.model, previous, lm_id)[0]
+    return least <= _LIKELIEST and least <= pair_logprob(models.model, lm_id, following)[0]
 
 
 @inlined_step
@@ -192,8 +197,8 @@ def _has_rival(glance: Struct, models: WordModels, neighbours: Array, patience: 
         if is_twin or fit <= patience.best_fit:
             cheapest = min(neighbour["slip"], neighbour["spelling"], neighbour["sound"]) / UNIT
             cost = EDIT_COST + max(cheapest - 1, 0) - _TWIN_SLACK * is_twin
-            gain = _score(models, glance["previous"], neighbour["word"], glance["following"]) - standing
-            if gain + patience.slack >= cost:
+            least = standing + cost - patience.slack
+            if _reaches(least, models, glance["previous"], neighbour["word"], glance["following"]):
                 return True
     return False
 
@@ -209,9 +214,8 @@ def _may_split(token: Struct, glance: Struct, letters: Array, models: WordModels
         if head != ABSENT and lexicon.words[head]["flags"] & PROPOSED:
             head_id, tail = lexicon.words[head]["lm_id"], find(lexicon.trie, letters, middle, token["end"])
             if tail != ABSENT:
-                gain = pair_logprob(models.model, glance["previous"], head_id)[0] - glance["pair"]
-                gain += _score(models, head_id, tail, glance["following"]) - glance["next_pair"]
-                if gain + slack >= EDIT_COST:
+                gain = pair_logprob(models.model, glance["previous"], head_id)[0] - glance["pair"] - glance["next_pair"]
+                if _reaches(EDIT_COST - slack - gain, models, head_id, tail, glance["following"]):
                     return True
     return False
 
@@ -226,5 +230,5 @@ def _may_merge(text: _Text, index: int, models: WordModels, slack: float) -> boo
     if node == ABSENT:
         return False
     glance, after = text.glances[index], text.glances[index + 1]
-    gain = _score(models, glance["previous"], trie.values[node], after["following"])
-    return bool(gain - glance["pair"] - after["pair"] - after["next_pair"] + slack >= EDIT_COST)
+    least = glance["pair"] + after["pair"] + after["next_pair"] + EDIT_COST - slack
+    return _reaches(least, models, glance["previous"], trie.values[node], after["following"])

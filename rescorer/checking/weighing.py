@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from rapidfuzz.distance import OSA
 
@@ -29,9 +28,11 @@ _COMPOUND = -0.5
 _ITS = 0.7  # writers confuse "its" and "it's" far more often than they slip
 _FIRST_SHARE, _AGREED, _AGREED_NON_WORD = 0.4, 0.8, 0.3
 _CLEAR_LEAD = 0.7  # the best fix's share of a place's confidence, for it to be made unasked
+_REACH = 30_000  # characters on either side
 _MOST_SURE = 0.999
 _MOST_SUGGESTIONS = 4
 
+_USERS_KINDS = ("glossary", "profile")
 _ENDING = re.compile(r"(?:e?s|e?d|ing|e?rs?|ly|able|ize[ds]?|ness)$")
 _DOUBLED = re.compile(r"(.)\1")
 
@@ -44,15 +45,13 @@ class Scales:
 
     def places(self, candidates: Iterable[Edit]) -> list[tuple[float, list[Edit]]]:
         """For each span, the probability that it is wrong, and its edits with the best first."""
-        by_span = defaultdict(list)
-        for edit in sorted(candidates, key=lambda edit: -edit.confidence):
-            if edit.kind in ("glossary", "profile") or not self._evidence.is_own(edit.original, edit.replacement):
-                by_span[edit.start, edit.end].append(edit)
-        return [(self._wrongness(rivals), rivals) for rivals in by_span.values()]
+        is_own = self._evidence.is_own
+        kept = (edit for edit in candidates if edit.kind in _USERS_KINDS or not is_own(edit.original, edit.replacement))
+        return [(self._wrongness(rivals), rivals) for rivals in _by_span(kept).values()]
 
     def alerts(self, candidates: Iterable[Edit], slips: Iterable[Edit], least: float) -> list[Alert]:
         """`slips` are the edits of `Evidence.slips`, which speak where the corrector is unsure."""
-        slip_at = {slip.start: slip for slip in slips if self._uses(slip.original) < _MANY_USES}
+        slip_at = {slip.start: slip for slip in slips if self._uses(slip) < _MANY_USES}
         found = []
         for wrongness, rivals in self.places(candidates):
             slip = slip_at.get(rivals[0].start)
@@ -91,7 +90,7 @@ class Scales:
             return _ITS
         if edit.kind != "spelling":
             return 0.0
-        if (uses := self._uses(word)) >= _MANY_USES:
+        if (uses := self._uses(edit)) >= _MANY_USES:
             return _REPEATED
         if self._is_derived(word, edit.replacement.lower()):
             return _DERIVED
@@ -107,17 +106,14 @@ class Scales:
         stems = [stem, stem + "e"] if stem and not stem.endswith("y") else []
         return word[1:] == fix or any(self._evidence.files(one) >= SEVERAL_FILES for one in stems)
 
-    def _uses(self, word: str) -> int:
-        """In this file, code included, up to `_MANY_USES`."""
-        source, word, uses, start = self._lower_source, word.lower(), 0, -1
-        while uses < _MANY_USES and (start := source.find(word, start + 1)) >= 0:
+    def _uses(self, edit: Edit) -> int:
+        """Of its word in this part of the file, code included, up to `_MANY_USES`."""
+        at, word = self._prose.pieces.source_offset(edit.start), edit.original.lower()
+        near, uses, start = self._prose.source[max(at - _REACH, 0) : at + _REACH].lower(), 0, -1
+        while uses < _MANY_USES and (start := near.find(word, start + 1)) >= 0:
             end = start + len(word)
-            uses += not source[start - 1 : start].isalpha() and not source[end : end + 1].isalpha()
+            uses += not near[start - 1 : start].isalpha() and not near[end : end + 1].isalpha()
         return uses
-
-    @cached_property
-    def _lower_source(self) -> str:
-        return self._prose.source.lower()
 
 
 def with_second_opinion(edit: Edit, confidence: float) -> Edit:
@@ -130,9 +126,21 @@ def _odds(confidence: float) -> float:
     return log_odds_of(min(max(confidence, 1 - _MOST_SURE), _MOST_SURE))
 
 
-def unknown_word(edit: Edit, candidates: Iterable[Edit], neighbours: Sequence[str]) -> Alert:
-    """An alert for a word that nothing vouches for, with whatever may have been meant."""
-    rivals = sorted((one for one in candidates if one.start == edit.start), key=lambda one: -one.confidence)
+def unknown_words(strangers: Iterable[tuple[Edit, Sequence[str]]], candidates: Iterable[Edit]) -> list[Alert]:
+    """Alerts for words that nothing vouches for, with whatever may have been meant."""
+    rivals = _by_span(candidates)
+    return [_unknown_word(edit, rivals[edit.start, edit.end], neighbours) for edit, neighbours in strangers]
+
+
+def _by_span(edits: Iterable[Edit]) -> defaultdict[tuple[int, int], list[Edit]]:
+    """The best first."""
+    by_span = defaultdict[tuple[int, int], list[Edit]](list)
+    for edit in sorted(edits, key=lambda edit: -edit.confidence):
+        by_span[edit.start, edit.end].append(edit)
+    return by_span
+
+
+def _unknown_word(edit: Edit, rivals: Sequence[Edit], neighbours: Sequence[str]) -> Alert:
     guesses = [*(one.replacement for one in rivals), *(match_case(word, edit.original) for word in neighbours)]
     suggestions = tuple(dict.fromkeys(guesses))[:_MOST_SUGGESTIONS]
     confidence = min(sum(one.confidence for one in rivals), 1.0)

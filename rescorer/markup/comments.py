@@ -10,7 +10,8 @@ from rescorer.text.hints import Spans
 _CODE_LINE = re.compile(
     rf"{STATEMENT}|\$ \w|!/|-\*-"
     r"|(?:(?:let|var|const|val) )?[\w.\[\]]+(?:, [\w.]+)* ?(?:[-+*|:]?=) ?\S+(?: \S+){0,2}$"  # an assignment
-    r"|(?:(?:return|await|raise|assert|yield|del) )?(?:[\w.]+ = )?[\w.]+\(.*[(,)];?$"  # a call
+    # A call, unless plain words follow it.
+    r"|(?:(?:return|await|raise|assert|yield|del) )?(?:[\w.]+ = )?[\w.]+\((?![^()]*\)(?: [a-z']+){3}).*[(,)];?$"
     r"|(?:if|elif|while|for|with|except) .*[=(\[<>_].*:$"
     r"|.*(?:\w\(.*\);|\{)$"
 )

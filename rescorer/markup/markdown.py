@@ -57,21 +57,31 @@ class _MarkdownReader:
 
     def read(self) -> None:
         out, shift, elements = self._out, self._shift, self._elements
+        first = reached = 0  # of the plain lines that are not copied yet; most events are those
         for event, place in self._events:
             start, end = place["start"] + shift, place["end"] + shift
-            if type(event) is str:  # a line break or a rule
-                self._break(event, start, end)
-            elif "Text" in event:
-                if elements.hidden:
-                    continue
-                if len(event["Text"]) == end - start:
-                    out.copy(start, end)
-                else:
-                    out.put(html.unescape(out.source[start:end]), start)
+            is_break = type(event) is str
+            is_plain = end - start == 1 if is_break else "Text" in event and len(event["Text"]) == end - start
+            if is_plain and start == reached and first < reached:
+                reached = end
+                continue
+            if first < reached:
+                out.copy(first, reached)
+                first = reached = 0
+            if is_plain:
+                if not elements.hidden:
+                    first, reached = start, end
+            elif event == "Rule":
+                out.end_paragraph()
+            elif is_break:
+                out.put("\n", start)
             elif "Start" in event:
                 self._open(event["Start"], start, end)
             elif "End" in event:
                 self._close(event["End"], start, end)
+            elif "Text" in event:
+                if not elements.hidden:
+                    out.put(html.unescape(out.source[start:end]), start)
             elif "InlineHtml" in event:
                 self._tag(start, end)
             elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
@@ -79,14 +89,6 @@ class _MarkdownReader:
                 out.examples.append((start, end))
             elif "FootnoteReference" in event:
                 out.put(" ", start)
-
-    def _break(self, kind: str, start: int, end: int) -> None:
-        if kind == "Rule":
-            self._out.end_paragraph()
-        elif end - start == 1:
-            self._out.copy(start, end)
-        else:
-            self._out.put("\n", start)
 
     def _open(self, element: Any, start: int, end: int) -> None:
         out, name = self._out, element if type(element) is str else next(iter(element))

@@ -93,6 +93,8 @@ def take(a="):", b=(
     we KEEPTHIS it
     """
     # count = KEEPTHIS + 1
+    # send(KEEPTHIS, a)
+    # send() says what we FIX_THIS (if any)
 ''',
     "c": '#include "KEEPTHIS"\n/* We\n * FIX_THIS it. */\nchar *a = "// we KEEPTHIS it"; // we FIX_THIS it\n',
     "rust": '/// We FIX_THIS it.\n/// ```\n/// we KEEPTHIS it\n/// ```\nlet a = r#"" // we KEEPTHIS it"#;\n',
