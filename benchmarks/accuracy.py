@@ -15,9 +15,8 @@ from error_stages import STAGES, lost_at, wrong_places
 from rapidfuzz.distance import Levenshtein
 from timing import argument_parser, print_table
 
-from recipes.datasets import Record, held_out_part, read_pairs, read_set
-from recipes.english_lexicon import PAIR_LISTS
-from recipes.examples import outcome_of
+from recipes.datasets import PAIR_LISTS, Record, held_out_part, read_pairs, read_set
+from recipes.outcomes import outcome_of
 from recipes.remembered_scores import RememberedScores
 from rescorer import Correction, Corrector, apply_edits
 from rescorer.spelling.judges import RIGHT

@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from recipes.datasets import Record
-from recipes.examples import outcomes
+from recipes.outcomes import outcomes
 from rescorer import Corrector
 from rescorer.judging.choice import choose
 from rescorer.lexicon.language import english

@@ -1,25 +1,36 @@
-"""Fit the two judges of `Corrector`: one for the n-gram alone, and one that also sees the neural model's scores."""
+"""Fit the judges of spelling: the first, the gate to the neural model, and the second, which sees its scores."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from recipes.examples import SEED, Group, outcomes
+from recipes.english_text import Sources, source_parser, sources_of
+from recipes.examples import SEED, Group, example_groups
+from recipes.left_out import language_without
+from recipes.modern_examples import spoken_groups, written_groups
 from recipes.networks import fit_judge
+from recipes.outcomes import outcomes
+from recipes.remembered_scores import RememberedScores
 from rescorer.judging.batch import Batch
+from rescorer.judging.choice import choose
 from rescorer.judging.network import Judge, as_matrix, save_judges
-from rescorer.lexicon.language import english
+from rescorer.lexicon.language import Language
 from rescorer.lm.protocol import LanguageModel
 from rescorer.spelling.features import FEATURES
 from rescorer.spelling.first_pass import FirstPass, first_pass
-from rescorer.spelling.judges import JUDGES_FILE, RIGHT, SECOND_FEATURES, verdicts_of
+from rescorer.spelling.gate import LEAST_WORTH, gate_features, open_questions, worth_asking
+from rescorer.spelling.judges import GATE_FEATURES, HARMFUL, JUDGES_FILE, RIGHT, SECOND_FEATURES, verdicts_of
 from rescorer.spelling.records import THOROUGH
 from rescorer.spelling.second_pass import SecondPass
 from rescorer.text.hints import SOURCES, Hints
 
-BATCH_TEXTS = 500
+BATCH_CHARACTERS = 60_000
+STEPS = 20_000  # of the first judge; the others take a share of that
+_WIDER_GATE = 1.0  # the second judge also learns from what just misses the gate
 
 
 class Examples(NamedTuple):
@@ -28,58 +39,123 @@ class Examples(NamedTuple):
     weights: np.ndarray
 
 
-def proposals_of(group: Group, pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[Batch, FirstPass, np.ndarray]]:
+class Measured(NamedTuple):
+    """A batch whose open questions have all been put to the neural model."""
+
+    second: SecondPass
+    rows: np.ndarray
+    labels: np.ndarray  # of all proposals
+    weights: np.ndarray
+
+    def examples(self, rows: np.ndarray) -> Examples:
+        return Examples(as_matrix(self.second.features(rows)), self.labels[rows], self.weights[rows])
+
+
+def proposals_of(
+    group: Group, pairs: Sequence[tuple[str, str]], language: Language
+) -> Iterator[tuple[Batch, FirstPass, np.ndarray]]:
     """Batches with their proposals and outcomes. Half the texts are told their source, as callers may or may not."""
     random, sources = np.random.default_rng(SEED), SOURCES if group.source == "either" else [group.source]
-    for start in range(0, len(pairs), BATCH_TEXTS):
-        texts, references = zip(*pairs[start : start + BATCH_TEXTS], strict=True)
-        draws = random.random(len(texts))
-        batch = Batch.of(
-            texts, [Hints(sources[int(2 * len(sources) * draw)] if draw < 0.5 else None) for draw in draws]
-        )
-        first = first_pass(english(), batch, THOROUGH)
+    size = max(BATCH_CHARACTERS * len(pairs) // sum(len(text) for text, _ in pairs), 1)
+    for start in range(0, len(pairs), size):
+        texts, references = zip(*pairs[start : start + size], strict=True)
+        told = [sources[int(2 * len(sources) * draw)] if draw < 0.5 else None for draw in random.random(len(texts))]
+        batch = Batch.of(texts, list(map(Hints, told)))
+        first = first_pass(language, batch, THOROUGH)
         yield batch, first, outcomes(first.proposals, texts, references)
 
 
-def first_examples(group: Group) -> Examples:
-    parts = [(as_matrix(first.features), labels) for _, first, labels in proposals_of(group, group.pairs)]
+def trusted(group: Group, examples: Examples, odds: np.ndarray) -> Examples:
+    """Without the rows whose reference, which nobody has checked, is likelier to be wrong than the edit."""
+    is_listed = examples.features[:, FEATURES.index("old_valid")] > 0
+    doubted = (examples.labels == HARMFUL) & (odds > np.where(is_listed, *group.doubted_above))
+    return examples._replace(weights=examples.weights * ~doubted)
+
+
+def first_examples(group: Group, language: Language) -> Examples:
+    parts = [(as_matrix(first.features), labels) for _, first, labels in proposals_of(group, group.pairs, language)]
     features, labels = map(np.concatenate, zip(*parts, strict=True))
     return Examples(features, labels, np.full(len(labels), group.weight))
 
 
-def second_examples(group: Group, first: Judge, model: LanguageModel) -> Examples:
+def measured(group: Group, language: Language, first: Judge, model: LanguageModel) -> Iterator[Measured]:
     totals = list(accumulate(len(text.split()) for text, _ in group.pairs))
     count = max(1, len(list(takewhile(lambda total: total <= group.neural_words, totals))))
-    parts = []
-    for batch, found, labels in proposals_of(group, group.pairs[:count]):
+    for batch, found, labels in proposals_of(group, group.pairs[:count], language):
         second = SecondPass(model, batch.texts, found, first.logits(found.features), None)
-        parts.append((as_matrix(second.features()), labels[second.doubtful]))
-    features, labels = map(np.concatenate, zip(*parts, strict=True))
-    return Examples(features, labels, np.full(len(labels), group.weight * totals[-1] / totals[count - 1]))
+        rows = open_questions(second.places, second.first_logits)
+        second.measure(rows)
+        weights = np.full(len(labels), group.weight * totals[-1] / totals[count - 1])
+        odds = verdicts_of(second.first_logits).confidence_odds
+        yield Measured(
+            second, rows, labels, trusted(group, Examples(as_matrix(found.features), labels, weights), odds).weights
+        )
+
+
+def gate_examples(batch: Measured, judge: Judge) -> Examples:
+    """Each open question twice: as worth asking, by the errors that its answer is expected to save, and as not."""
+    second, rows = batch.second, batch.rows
+    logits = second.first_logits.copy()
+    logits[rows] = judge.logits(second.features(rows))
+    before, after = (
+        np.isin(rows, choose(second.places, verdicts_of(one).margin)) for one in (second.first_logits, logits)
+    )
+    saved = (before != after) * np.abs(2 * expit(logits[rows, RIGHT - 1]) - 1)
+    features = gate_features(second.first_features, second.first_logits, rows)
+    labels, weights = np.repeat([1, 0], len(rows)), batch.weights[rows]
+    return Examples(np.vstack([features, features]), labels, np.concatenate([weights * saved, weights * (1 - saved)]))
 
 
 def joined(parts: Sequence[Examples]) -> Examples:
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def fit_first_judge(examples: Examples, steps: int = 9000) -> Judge:
+def fit_first_judge(groups: Sequence[Group], parts: Sequence[Examples], steps: int) -> Judge:
     # Most candidates are hopeless. A rough judge finds them, so that the real one spends its steps on the others.
-    rough = verdicts_of(
-        fit_judge(FEATURES, *examples, hidden=(32,), steps=steps // 6, seed=SEED).logits(examples.features)
-    )
-    attention = np.where(
-        examples.labels == RIGHT, 1, np.clip(np.exp(np.minimum(rough.confidence_odds + 2.5, 0)), 0.04, 1)
-    )
+    rough = fit_judge(FEATURES, *joined(parts), hidden=(32,), steps=steps // 4, seed=SEED)
+    each = [verdicts_of(rough.logits(part.features)).confidence_odds for part in parts]
+    examples, odds = joined(list(map(trusted, groups, parts, each))), np.concatenate(each)
+    attention = np.where(examples.labels == RIGHT, 1, np.clip(np.exp(np.minimum(odds + 2.5, 0)), 0.04, 1))
     return fit_judge(
         FEATURES, *examples, hidden=(64, 24), steps=steps, decay=0.3, members=3, attention=attention, seed=SEED
     )
 
 
-def fit_second_judge(examples: Examples, steps: int = 3500) -> Judge:
-    return fit_judge(SECOND_FEATURES, *examples, hidden=(32, 16), steps=steps, decay=0.4, members=6, seed=SEED)
+def fit_second_judge(examples: Examples, steps: int) -> Judge:
+    return fit_judge(SECOND_FEATURES, *examples, hidden=(48, 16), steps=steps // 2, decay=0.6, members=4, seed=SEED)
 
 
-def fit_correction(groups: Sequence[Group], model: LanguageModel) -> None:
-    first = fit_first_judge(joined([first_examples(group) for group in groups]))
-    second = fit_second_judge(joined([second_examples(group, first, model) for group in groups]))
-    save_judges(JUDGES_FILE, {"first": first, "second": second})
+def fit_gate(batches: Sequence[Measured], steps: int) -> Judge:
+    """It learns from a second judge that is asked everything."""
+    judge = fit_second_judge(joined([batch.examples(batch.rows) for batch in batches]), steps)
+    examples = joined([gate_examples(batch, judge) for batch in batches])
+    return fit_judge(GATE_FEATURES, *examples, hidden=(24,), steps=steps // 5, decay=0.4, members=2, seed=SEED)
+
+
+def past_the_gate(batch: Measured, gate: Judge) -> Examples:
+    second = batch.second
+    least = LEAST_WORTH - _WIDER_GATE
+    return batch.examples(worth_asking(gate, second.places, second.first_features, second.first_logits, least))
+
+
+def fit_judges(read: Sequence[tuple[Group, Language]], model: LanguageModel, steps: int = STEPS) -> dict[str, Judge]:
+    first = fit_first_judge([group for group, _ in read], [first_examples(*pair) for pair in read], steps)
+    batches = [batch for pair in read for batch in measured(*pair, first, model)]
+    batches = [batch for batch in batches if len(batch.rows)]
+    gate = fit_gate(batches, steps)
+    second = fit_second_judge(joined([past_the_gate(batch, gate) for batch in batches]), steps)
+    return {"first": first, "gate": gate, "second": second}
+
+
+def all_groups(sources: Sources) -> list[Group]:
+    return [*example_groups(sources), *written_groups(sources), *spoken_groups(sources)]
+
+
+def fit_correction(sources: Sources, cache: Path) -> None:
+    read = [(group, language_without(group.left_out, sources, cache)) for group in all_groups(sources)]
+    save_judges(JUDGES_FILE, fit_judges(read, RememberedScores(cache / "scores")))
+
+
+if __name__ == "__main__":
+    arguments = source_parser(__doc__).parse_args()
+    fit_correction(sources_of(arguments), arguments.cache)

@@ -8,8 +8,9 @@ from typing import Any
 
 Record = dict[str, Any]
 
+PAIR_LISTS = ("aspell", "birkbeck", "codespell", "toefl_spell", "wikipedia")
 # Licensed for measuring only, or too small to divide.
-NEVER_FITTED = ("jfleg", "clean_cweb", "wav2vec2")
+NEVER_FITTED = ("jfleg", "clean_cweb", "wav2vec2", "eip_typos", "jargon")
 
 
 def read_set(data: Path, name: str) -> list[Record]:
@@ -33,6 +34,8 @@ def held_out_part(data: Path, name: str) -> list[Record]:
 
 def document_of(name: str, record_id: str) -> str:
     """The writer, article, speaker or call. Sets that share documents name them alike."""
+    if name.startswith("recordings/"):
+        return record_id
     if not name.startswith("spelling/"):
         return record_id.split("-")[0]
     if "clean_pud" in name:

@@ -1,6 +1,5 @@
 """Build the word classes, their n-gram model and the topic vectors that go with the English lexicon."""
 
-import argparse
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ import torch
 from scipy import sparse
 from transformers import AutoModel, AutoTokenizer
 
-from recipes.english_text import CORPORA, Sources, add_source_options, split_corpus
+from recipes.english_text import CORPORA, Sources, source_parser, sources_of, split_corpus
 from rescorer.archive import save_archive
 from rescorer.judging.batch import Batch
 from rescorer.kernels import kernel
@@ -26,6 +25,7 @@ from rescorer.spelling.token_facts import read_tokens
 
 OWN_CLASS, ROUNDS, FEWEST_BIGRAMS = 130, 12, 6
 ENCODER, TOPIC_WORDS, FUNCTION_WORDS = "sentence-transformers/all-MiniLM-L6-v2", 45_000, 150
+MOST_SENTENCES = 60_000  # of one corpus
 BARE_SHARE = 0.25  # of sentences, which lose case and punctuation as transcripts do
 
 
@@ -86,6 +86,7 @@ def class_sentences(sources: Sources, lexicon: Lexicon, classes: np.ndarray) -> 
     models, shuffler = word_models(NgramModel.builtin(), lexicon), random.Random(0)
     for corpus in CORPORA:
         sentences = [sentence for document in split_corpus(sources, corpus)[0] for sentence in document]
+        sentences = sentences[:: len(sentences) // MOST_SENTENCES + 1]
         for start in range(0, len(sentences), 1000):
             bare = shuffler.random() < BARE_SHARE
             block = Batch.of([text.lower() if bare else text for text in sentences[start : start + 1000]]).tokenized
@@ -126,7 +127,4 @@ def build(sources: Sources) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_source_options(parser)
-    arguments = parser.parse_args()
-    build(Sources(arguments.corpora, arguments.wheels, arguments.manuals))
+    build(sources_of(source_parser(__doc__).parse_args()))

@@ -1,14 +1,10 @@
-"""Rebuild the built-in n-gram model.
-
-    python -m recipes.english_ngram --data DIR --corpora NLTK_DATA/corpora --wheels DIR
+"""Rebuild the built-in n-gram model, and one without each of the LEFT_OUT sources for the judges to be fitted with.
 
 It mixes the PocketSphinx trigram (the `pocketsphinx` package), a 4-gram of each corpus in `english_text`, and a unigram
-of the SCOWL word lists. The lexicon and all weights depend on it, so rebuild those afterwards.
+of the SCOWL word lists.
 """
 
-import argparse
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import chain
@@ -17,7 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from recipes.datasets import fitted_part
-from recipes.english_text import CORPORA, Document, Sources, add_source_options, split_corpus
+from recipes.english_text import CODE, CORPORA, Sources, source_parser, sources_of, split_corpus
+from recipes.english_words import misspellings, recurring_without
+from recipes.modern_text import MODERN_SOURCES
 from recipes.sphinx_trigram import read_sphinx_trigram
 from rescorer.archive import BUILT_IN
 from rescorer.lm.building.estimation import NEVER
@@ -26,13 +24,11 @@ from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.ngram_mixtures import fitted_weights
 from rescorer.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
-from rescorer.text.words import normalised_words
 
-ORDER, BITS, MAX_NGRAMS = 4, 8, 5_900_000
+ORDER, BITS, MAX_NGRAMS = 4, 8, 6_600_000
 SCOWL_SIZE, SCOWL_WEIGHT = 70, 0.01
 SCOWL_REGIONS = ("english", "american", "british", "british_z", "variant_1", "british_variant_1")
-# A word that neither list has must recur this widely, which few misspellings do.
-MIN_DOCUMENTS, MIN_COUNT = 3, 5
+LEFT_OUT = ("python", "kubernetes", "swift", "handbook", "medical", "forum")
 PLAIN_WORD = re.compile(r"[a-zß-öø-ÿ]+(?:'[a-z]+)*")
 WEIGHT_SETS = (
     "spelling/ewt_natural",
@@ -40,10 +36,15 @@ WEIGHT_SETS = (
     "spelling/wiki_realword",
     "spelling/clean_pud",
     "spelling/pep_typos",
+    "spelling/kubernetes_typos",
+    "spelling/handbook_typos",
+    "recordings/consultations",
     "onebest/espnet100h-dev-clean",
     "onebest/earnings21-google",
 )
-WORDS_PER_SET = 10_000
+WORDS_PER_SET = 8_000
+# The sets above hold no medical prose and little slang, which users bring all the same.
+LEAST_WEIGHTS = {"medical": 0.02, "forum": 0.05, "swift": 0.02}
 
 
 def scowl_unigram(folder: Path) -> NgramModel:
@@ -58,16 +59,6 @@ def scowl_unigram(folder: Path) -> NgramModel:
     unpacked = UnpackedModel(len(MARKERS) + len(sizes), 1)
     unpacked.logprobs[0][:] = np.concatenate(([NEVER] * len(MARKERS), np.log(shares / shares.sum())))
     return NgramModel(Vocabulary.of(sizes), *unpacked.pack(), "words")
-
-
-def recurring_words(documents: Sequence[Document]) -> set[str]:
-    spread: Counter[str] = Counter()
-    counts: Counter[str] = Counter()
-    for document in documents:
-        words = normalised_words(" ".join(document))
-        counts.update(words)
-        spread.update(set(words))
-    return {word for word, count in counts.items() if count >= MIN_COUNT and spread[word] >= MIN_DOCUMENTS}
 
 
 def with_words(model: NgramModel, words: Sequence[str]) -> UnpackedModel:
@@ -103,40 +94,58 @@ def restricted(model: NgramModel, allowed: set[str]) -> NgramModel:
 def weight_text(data: Path) -> Iterator[str]:
     """An even sample of each kind of text that is corrected."""
     for name in WEIGHT_SETS:
-        references = [record["reference"] for record in fitted_part(data, name)]
+        texts = [record["reference"] for record in fitted_part(data, name)]
+        references = [sentence for text in texts for sentence in re.split(r"(?<=[.?!]) (?=[A-Z])", text)]
         yield from references[:: len(" ".join(references).split()) // WORDS_PER_SET + 1]
 
 
-def build(data: Path, sources: Sources, scowl: Path) -> NgramModel:
-    trigram = read_sphinx_trigram(Path(str(files("pocketsphinx"))) / "model/en-us/en-us.lm.bin")
-    unigram = scowl_unigram(scowl)
-    corpora = {name: split_corpus(sources, name)[0] for name in CORPORA}
-    corpora["masc"] += corpora.pop("masc_informal")
-    candidates = chain(trigram.words, unigram.words, recurring_words(list(chain(*corpora.values()))))
-    allowed = set(filter(PLAIN_WORD.fullmatch, candidates))
-    models = {"trigram": restricted(trigram, allowed)}
-    for name, documents in corpora.items():
-        models[name] = restricted(NgramModel.train(chain(*documents), ORDER), allowed)
+def left_out_file(folder: Path, source: str) -> Path:
+    return folder / f"without-{source}.bin"
 
-    weights = np.array(fitted_weights(list(models.values()), weight_text(data))) * (1 - SCOWL_WEIGHT)
-    print({name: round(float(weight), 3) for name, weight in zip(models, weights, strict=True)})
-    mixture = NgramModel.mix([*models.values(), unigram], [*weights, SCOWL_WEIGHT]).prune(max_ngrams=MAX_NGRAMS)
 
+def finished(models: dict[str, NgramModel], weights: dict[str, float], allowed: set[str]) -> NgramModel:
+    shares = np.array([weights[name] for name in models])
+    mixture = NgramModel.mix(list(models.values()), list(shares / shares.sum())).prune(max_ngrams=MAX_NGRAMS)
     # Common words get neighbouring ids, and so share cache lines.
     ranking = np.argsort(-mixture.unigram_logprobs()[len(MARKERS) :], kind="stable") + len(MARKERS)
-    words = [mixture.words[word] for word in ranking]
+    words = [word for word in map(list(mixture.words).__getitem__, ranking) if word in allowed]
     unpacked = with_words(mixture, words)
     unpacked.logprobs[0][UNKNOWN] = unpacked.logprobs[0][-1]  # no real word loses to an unknown one
     return NgramModel(Vocabulary.of(words), *unpacked.pack(BITS), "words")
 
 
+def build(sources: Sources, folder: Path) -> None:
+    trigram = read_sphinx_trigram(Path(str(files("pocketsphinx"))) / "model/en-us/en-us.lm.bin")
+    unigram = scowl_unigram(sources.scowl)
+    listed = set(filter(PLAIN_WORD.fullmatch, chain(trigram.words, unigram.words)))
+    allowed = listed | recurring_without(sources, None).keys()
+    # Unedited text would make "dont" and "recieve" likely.
+    spelt_right = allowed - (misspellings(sources.data) - set(unigram.words))
+    corpora = {name: split_corpus(sources, name)[0] for name in CORPORA}
+    corpora["masc"] = corpora["masc"] + corpora.pop("masc_informal")
+    models = {"trigram": restricted(trigram, allowed)}
+    for name, documents in corpora.items():
+        sentences = (CODE.sub("0", sentence) for sentence in chain(*documents))  # no word has a digit
+        models[name] = restricted(
+            NgramModel.train(sentences, ORDER), spelt_right if name in MODERN_SOURCES else allowed
+        )
+
+    fitted = fitted_weights(list(models.values()), weight_text(sources.data))
+    weights = {name: max(weight, LEAST_WEIGHTS.get(name, 0)) for name, weight in zip(models, fitted, strict=True)}
+    print({name: round(float(weight), 3) for name, weight in weights.items()}, flush=True)
+    models["scowl"], weights["scowl"] = unigram, SCOWL_WEIGHT
+    kept = [name for name in models if name not in LEFT_OUT]
+    weights["rest"] = sum(weights[name] for name in kept)
+    rest = NgramModel.mix([models[name] for name in kept], [weights[name] / weights["rest"] for name in kept])
+    models = {"rest": rest.prune(max_ngrams=MAX_NGRAMS * 4 // 3)} | {name: models[name] for name in LEFT_OUT}
+    finished(models, weights, allowed).save(BUILT_IN / "english.ngram.bin")
+    for source in LEFT_OUT:
+        others = {name: model for name, model in models.items() if name != source}
+        finished(others, weights, listed | recurring_without(sources, source).keys()).save(
+            left_out_file(folder, source)
+        )
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Rebuild the built-in n-gram model.")
-    parser.add_argument("--data", type=Path, required=True, help="the evaluation sets, to fit the mixture's weights")
-    parser.add_argument("--scowl", type=Path, default=Path("/usr/share/dict/scowl"))
-    parser.add_argument("--output", type=Path, default=BUILT_IN / "english.ngram.bin")
-    add_source_options(parser)
-    arguments = parser.parse_args()
-    model = build(arguments.data, Sources(arguments.corpora, arguments.wheels, arguments.manuals), arguments.scowl)
-    model.save(arguments.output)
-    print(model, model.counts)
+    arguments = source_parser(__doc__).parse_args()
+    build(sources_of(arguments), arguments.cache)

@@ -2,7 +2,7 @@
 
     python -m recipes.profile_judge --data DATA
 
-It builds on the glossary's judge, so `fit_weights` runs it too. It takes half a minute, and uses no earnings call.
+It builds on the glossary's judge, so fit it again after that. It takes half a minute, and uses no earnings call.
 """
 
 import argparse

@@ -5,25 +5,25 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from recipes.datasets import read_pairs
+from recipes.datasets import PAIR_LISTS, read_pairs
 from recipes.edit_costs import KEY_ROWS
-from recipes.english_lexicon import PAIR_LISTS
+from recipes.english_lexicon import regularised_forms
+from recipes.english_text import Sources
 from rescorer.lexicon.edit_costs import UNIT
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.phones import phone_costs
 from rescorer.lexicon.tables import NAME, PROPOSED, VALID, sound_key
 from rescorer.text.casing import match_case
 
-WORD = re.compile(r"(?<![\w'’./@-])[A-Za-z]+(?:['’][a-z]+)?(?![\w/@-]|\.\w)")
+WORD = re.compile(r"(?<![\w'’./@`-])[A-Za-z]+(?:['’][a-z]+)?(?![\w/@`-]|\.\w)")
 Options = tuple[list[str], list[float]]
 
 
 class Corrupter:
-    def __init__(self, data: Path, seed: int) -> None:
+    def __init__(self, sources: Sources, seed: int) -> None:
         self.random, lexicon = random.Random(seed), english_lexicon()
         words, self._phone_costs = lexicon.tables.words, phone_costs().tolist()
         self.listed: dict[str, Options] = defaultdict(lambda: ([], []))
@@ -32,9 +32,12 @@ class Corrupter:
         self.phones: dict[str, bytes] = {}
         self.by_sound: dict[bytes, list[tuple[str, float]]] = defaultdict(list)
         for name in PAIR_LISTS:
-            for typed, meant, count in read_pairs(data, name):
+            for typed, meant, count in read_pairs(sources.data, name):
                 if typed.isalpha() and typed.isascii():
                     _add(self.listed[meant], typed, count**0.5 * (0.15 if name == "birkbeck" else 1))
+        for regular, forms in regularised_forms(sources).items():
+            for form in forms:
+                _add(self.listed[form], regular, 0.5)
         for number in np.flatnonzero((words["flags"] & (VALID | NAME) > 0) & (words["logprob"] > -17)).tolist():
             word, record = lexicon.text(number), words[number]
             self.phones[word] = lexicon.tables.phones[record["phones"] :][: record["phone_count"]].tobytes()

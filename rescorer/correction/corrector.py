@@ -16,6 +16,7 @@ from rescorer.judging.guards import Guards, accepted_words
 from rescorer.lexicon.build import lexicon_for
 from rescorer.lexicon.dictionary import DictionaryOption, dictionary_for
 from rescorer.lm.ngram import NgramModel, ngram_for
+from rescorer.lm.remembering import Remembering
 from rescorer.profiles.profile import ProfileOption, profile_for
 from rescorer.text.hints import NO_HINTS, SOURCES, Confidences, Hints, Spans
 from rescorer.threads import thread_count
@@ -163,7 +164,7 @@ class Corrector:
             lm=self.lm,
             guards=Guards(lexicon_for(self.lm), self.accept, self.dictionary),
             rule=ChoiceRule(self.min_confidence, self.weights.values if self.weights else None),
-            neural=self.neural,
+            neural=None if self.neural is None else Remembering(self.neural),
             source=self.source,
             glossary=self.glossary if glossary is None else _glossary(glossary),
             advice=self.profile.advice if self.profile else None,

@@ -24,6 +24,7 @@ from rescorer.spelling.alternatives import propose_alternatives
 from rescorer.spelling.apostrophes import propose_apostrophes
 from rescorer.spelling.consistency import propose_usual_spellings
 from rescorer.spelling.first_pass import first_pass
+from rescorer.spelling.look_alikes import propose_capital_is
 from rescorer.spelling.other_languages import propose_foreign_spellings
 from rescorer.spelling.propose import propose_spellings
 from rescorer.spelling.records import FAST, THOROUGH, Effort
@@ -133,7 +134,7 @@ class Pipeline:
             by_rule = [*propose_apostrophes(batch), *propose_alternatives(batch, self.lm)]
             if self.guards.lexicon.is_english:
                 spelled = propose_spellings(batch, first, self.neural, self.threads)
-                by_rule += propose_usual_spellings(batch, first, spelled)
+                by_rule += [*propose_usual_spellings(batch, first, spelled), *propose_capital_is(batch, self.lm)]
             else:
                 spelled = propose_foreign_spellings(batch, first, self.guards, self.neural, self.threads)
             parts += [spelled, Proposals.of(by_rule)]

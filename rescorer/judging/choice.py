@@ -42,7 +42,7 @@ class ChoiceRule:
         self._weights = None if weights is None else np.array(list(values.values()))
 
     def verdicts(self, rows: Array) -> Verdicts:
-        odds, margin = Verdicts.of(rows["log_odds"], rows["still_wrong"])
+        odds, margin = _untuned(rows)
         if self._weights is not None:
             tuned = tunable_features(rows) @ self._weights
             odds, margin = odds + tuned - margin, tuned
@@ -52,9 +52,14 @@ class ChoiceRule:
         return Verdicts(odds, margin)
 
 
+def _untuned(rows: Array) -> Verdicts:
+    odds, margin = Verdicts.of(rows["log_odds"], rows["still_wrong"])
+    return Verdicts(odds, margin - rows["caution"])
+
+
 def tunable_features(rows: Array) -> Array:
     """float64 (proposals, TUNABLE)."""
-    margin = Verdicts.of(rows["log_odds"], rows["still_wrong"]).margin
+    margin = _untuned(rows).margin
     by_judge = (rows["basis"] == JUDGED) & (rows["kind"] != GLOSSARY)
     neural = np.clip(rows["neural_gain"], -_MOST_NEURAL_GAIN, _MOST_NEURAL_GAIN)
     kinds = np.eye(len(KINDS))[rows["kind"]]

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA, Prefix
 
 from rescorer.lexicon.drugs import drug_of, drugs_near
 from rescorer.lexicon.lexicon import Lexicon
-from rescorer.lexicon.tables import KNOWN, NEGATION, VALID
+from rescorer.lexicon.tables import IN_DICTIONARY, KNOWN, NEGATION, VALID
 from rescorer.text.words import normalised_words
 
 # Kinds of edit that bring a word because it is at hand, not because it suits the sentence.
@@ -75,7 +75,7 @@ def changes_meaning(original: str, replacement: str, kind: str, source: str | No
     if not lexicon.is_english:
         return False
     attracts = kind in _ATTRACTING
-    if _swaps_drug(old, new, attracts, lexicon):
+    if _swaps_drug(old, new, attracts, lexicon) or any(_drops_broken_not(word, gained, lexicon) for word in lost):
         return True
     pairs = list(zip(lost, gained, strict=True)) if len(lost) == len(gained) else []
     joined = [("".join(lost), gained[0])] if attracts and len(lost) > len(gained) == 1 else []  # as in "giga watts"
@@ -124,7 +124,15 @@ def _ends_in_own_syllable(old: Sequence[str], new: Sequence[str], source: str | 
 def _is_word(word: str, lexicon: Lexicon) -> bool:
     """Whether a dictionary has it in lower case."""
     flags = lexicon.flags([word])[0]
-    return bool(flags & VALID or (not flags & KNOWN and lexicon.listed([word])[0] == 2))
+    return bool(flags & VALID or (not flags & KNOWN and lexicon.listed([word])[0] >= IN_DICTIONARY))
+
+
+def _drops_broken_not(word: str, gained: Sequence[str], lexicon: Lexicon) -> bool:
+    """Whether what is left of a negation becomes its verb, as in "I don smoke" and "I cant"."""
+    stump = word.removesuffix("t")
+    if not stump.endswith("n") or {stump, stump[:-1]}.isdisjoint(gained):
+        return False
+    return bool(lexicon.flags([stump + "'t"])[0] & NEGATION) and not (lexicon.flags(gained) & NEGATION).any()
 
 
 def _spells_out(old: Sequence[str], new: Sequence[str], word: str) -> bool:

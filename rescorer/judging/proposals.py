@@ -27,6 +27,7 @@ PROPOSAL = np.dtype(
         ("basis", "i8"),
         ("log_odds", "f8"),  # that the edit is right, against that it harms a right word
         ("still_wrong", "f8"),  # log odds that it swaps one wrong word for another, against the same
+        ("caution", "f8"),  # by how much its odds must exceed what is usually enough
         ("ngram_gain", "f8"),  # in nats; 0 where the model was not asked
         ("neural_gain", "f8"),
         ("wording", "i8"),  # which of the table's `wordings` spells the replacement out
@@ -84,7 +85,7 @@ class Proposals(NamedTuple):
         """These rows with their replacements."""
         return [
             Proposal(text, start, end, self.wordings[by](item, texts[text][start:end], texts[text]), kind, odds, basis)
-            for text, start, end, kind, basis, odds, _, _, _, by, item in self.rows.take(chosen).tolist()
+            for text, start, end, kind, basis, odds, *_, by, item in self.rows.take(chosen).tolist()
         ]
 
 

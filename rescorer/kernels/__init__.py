@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 from rescorer.errors import RescorerError
@@ -92,6 +93,6 @@ def _imported_code_stamp(module: str) -> int:
     for name, value in sorted(vars(sys.modules[module]).items()):
         if isinstance(value, numba.core.dispatcher.Dispatcher) and (home := value.py_func.__module__) != module:
             stamp = zlib.crc32(Path(str(sys.modules[home].__file__)).read_bytes(), stamp ^ _imported_code_stamp(home))
-        elif name.isupper() and isinstance(value, int | float):
+        elif name.isupper() and isinstance(value, int | float | np.dtype):
             stamp = zlib.crc32(repr(value).encode(), stamp)
     return stamp

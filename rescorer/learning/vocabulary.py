@@ -14,7 +14,16 @@ from rescorer.correction.corrector import Corrector
 from rescorer.evaluation.normalisation import FILLERS
 from rescorer.lexicon.drugs import drug_of
 from rescorer.lexicon.lexicon import english_lexicon
-from rescorer.lexicon.tables import EVERYDAY_LEVEL, KNOWN, MISSPELLING, NAME, SPOKEN, VALID
+from rescorer.lexicon.tables import (
+    EVERYDAY_LEVEL,
+    IN_DICTIONARY,
+    KNOWN,
+    MISSPELLING,
+    NAME,
+    RECURRING_LEVEL,
+    SPOKEN,
+    VALID,
+)
 from rescorer.markup.guessing import guess_markup
 from rescorer.profiles.phrases import WORD, opens_sentence
 from rescorer.profiles.profile import Profile
@@ -108,7 +117,9 @@ def learn_vocabulary(texts: Sequence[str], earlier: Profile, corrector: Correcto
     names, jargon, words = (Counter(own) for own in (earlier.names, earlier.jargon, earlier.words))
     apart = counts.written_apart()
     keys = _with_parts(counts)
-    flags = dict(zip(keys, lexicon.flags(keys).tolist(), strict=True))
+    # A word that the built-in corpora capitalise may only have stood in their lists and titles.
+    by_use = lexicon.tables.words["level"][lexicon.find(keys)] == RECURRING_LEVEL
+    flags = dict(zip(keys, (lexicon.flags(keys) & ~(NAME * by_use)).tolist(), strict=True))
     unlisted = [key for key in keys if not flags[key] & KNOWN and key not in known and _may_be_term(key, flags[key])]
     typos = _typos(unlisted, counts.uses, _slips(texts, unlisted, corrector), flags)
     for key in keys:
@@ -126,7 +137,8 @@ def learn_vocabulary(texts: Sequence[str], earlier: Profile, corrector: Correcto
             elif flags[key] & KNOWN:
                 words[key] += uses
             else:  # a word that is only ever seen with a capital, as on an agenda, is likely to be a name
-                is_likely_name = not counts.forms[key] and drug_of(key) is None and lexicon.listed([key])[0] < 2
+                is_word = drug_of(key) is not None or lexicon.listed([key])[0] >= IN_DICTIONARY
+                is_likely_name = not counts.forms[key] and not is_word
                 jargon[counts.in_titles.get(key, key) if is_likely_name else key] += uses
     names.update(_longer_names(counts, names))
     learned = {fold(word) for word in (*names, *jargon, *+words)}

@@ -11,7 +11,7 @@ from rescorer.lexicon.context import ContextTables, english_context
 from rescorer.lexicon.edit_costs import EditCosts, edit_costs
 from rescorer.lexicon.letter_to_sound import SoundModel, sound_model
 from rescorer.lexicon.lexicon import Lexicon
-from rescorer.lexicon.phones import phone_costs
+from rescorer.lexicon.phones import parted_phone_costs, phone_costs
 from rescorer.lexicon.tables import CandidateTables, WordTables
 from rescorer.lm.lookup import NgramTables
 from rescorer.lm.ngram import NgramModel
@@ -26,6 +26,7 @@ class WordModels(NamedTuple):
     lexicon: WordTables
     alphabet: Array
     rare: Array
+    floors: Array
     spelling: NgramTables  # of letters
     spelling_ids: Array
     spelling_state: int
@@ -46,6 +47,7 @@ class CandidateModels(NamedTuple):
     model: NgramTables
     edit_costs: EditCosts
     phone_costs: Array
+    parted_phone_costs: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,12 @@ class Language:
     word_models: WordModels
     candidate_models: CandidateModels
     context: ContextTables
+
+    @classmethod
+    def of(cls, model: NgramModel, lexicon: Lexicon, context: ContextTables) -> "Language":
+        costs = edit_costs(), phone_costs(), parted_phone_costs()
+        candidates = CandidateModels(lexicon.tables, lexicon.candidates, model.tables, *costs)
+        return cls(lexicon, word_models(model, lexicon), candidates, context)
 
 
 _opened: WeakKeyDictionary[NgramModel, Language] = WeakKeyDictionary()
@@ -70,8 +78,7 @@ def language_of(model: NgramModel) -> Language:
             context = context._replace(classes=context.classes[:0], topics=context.topics[:0])
         if model is NgramModel.builtin():
             _check_built_together(model, lexicon, context)
-        candidates = CandidateModels(lexicon.tables, lexicon.candidates, model.tables, edit_costs(), phone_costs())
-        _opened[model] = Language(lexicon, word_models(model, lexicon), candidates, context)
+        _opened[model] = Language.of(model, lexicon, context)
     return _opened[model]
 
 
@@ -80,6 +87,7 @@ def word_models(model: NgramModel, lexicon: Lexicon) -> WordModels:
         lexicon=lexicon.tables,
         alphabet=lexicon.alphabet,
         rare=lexicon.rare,
+        floors=lexicon.candidates.floors,
         spelling=lexicon.spelling.tables,
         spelling_ids=lexicon.spelling_ids,
         spelling_state=lexicon.spelling.start_state,

@@ -26,7 +26,7 @@ _RECORDS = {"words": WORD, "neighbours": NEIGHBOUR, "phrases": PHRASE}
 class Lexicon:
     tables: WordTables
     candidates: CandidateTables
-    # Sorted uint32 for words too rare to store: a fingerprint's top 30 bits, then 1 or 2 for how far to trust the list.
+    # Sorted uint32 for words too rare to store: a fingerprint's top 30 bits, then the kind of list that has it.
     rare: Array
     extra_letters: str  # the letters beyond ASCII, coded from FIRST_EXTRA_CODE on
     spelling: NgramModel  # of letters, for words that are not in the lexicon
@@ -81,7 +81,7 @@ class Lexicon:
         return np.where(ids >= 0, self.tables.words["logprob"][ids], -np.inf)
 
     def listed(self, words: Sequence[str]) -> Array:
-        """For words that are not VALID: 2 or 1 if a list of rare words has them, by how far to trust it; else 0."""
+        """For words that are not VALID: the kind of list of rare words that has each, such as IN_DICTIONARY, or 0."""
         return _list_all(self.rare, *self._packed(words))
 
     def spelling_logprobs(self, words: Sequence[str]) -> Array:

@@ -12,7 +12,8 @@ from rescorer.lexicon.phones import phone_costs, phone_distance
 from rescorer.lexicon.tables import NEIGHBOUR, WordTables
 
 MOST_NEIGHBOURS, MOST_FOR_RARE_WORDS, RARE_LOGPROB = 24, 6, -15.5
-_HIGHEST_COST = 9.5
+_HIGHEST_COST, _IRREGULAR_COST = 9.5, 0.5
+_AS_MISSPELLING = 1  # the column of `_pair_costs`
 
 
 def near_pairs(
@@ -31,9 +32,15 @@ def near_pairs(
 
 
 def link_neighbours(
-    tables: WordTables, pairs: Sequence[tuple[int, int]] | Array, attested: Mapping[tuple[int, int], int]
+    tables: WordTables,
+    pairs: Sequence[tuple[int, int]] | Array,
+    attested: Mapping[tuple[int, int], int],
+    irregular: Iterable[tuple[int, int]] = (),
 ) -> Array:
-    """NEIGHBOUR records for the likeliest (typed, meant) pairs. Fills in where each word of `tables` finds its own."""
+    """NEIGHBOUR records for the likeliest (typed, meant) pairs. Fills in where each word of `tables` finds its own.
+
+    The `irregular` pairs, such as "goed" and "went", must be among the attested. They are cheap whatever their letters.
+    """
     words = tables.words
     known = np.array([typed << 32 | meant for typed, meant in sorted(attested)], np.int64)
     keys = np.union1d(np.asarray(pairs, np.int64).reshape(-1, 2) @ [1 << 32, 1], known)
@@ -41,6 +48,8 @@ def link_neighbours(
     lists[np.searchsorted(keys, known)] = [count for _, count in sorted(attested.items())]
     typed, meant = keys >> 32, keys & 0xFFFFFFFF
     costs = _pair_costs(tables, edit_costs().rules, phone_costs(), typed, meant)
+    forms = np.isin(keys, [one << 32 | other for one, other in irregular])
+    costs[forms, _AS_MISSPELLING] = _IRREGULAR_COST
     cost = (costs + np.array([0, 0, 1.5])).min(1) - np.minimum(lists, 2)
     lift = words["logprob"][meant] - words["logprob"][typed]
     remoteness = cost - np.where(lift > 0, 0.5, 0.6) * lift

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from functools import cache
 
+import numpy as np
+
 from rescorer.archive import BUILT_IN, Archive, load_archive
-from rescorer.kernels import Array, step
+from rescorer.kernels import Array, read_only, step
 
 # ARPAbet without stress, vowels first. A phone's id is its place here; 0 is "no phone".
 PHONES = (
@@ -15,6 +17,7 @@ PHONES = (
 )
 LAST_VOWEL = PHONES.index("UW")
 SOUNDS_FILE, SOUNDS_KIND, SOUNDS_VERSION = BUILT_IN / "english.sounds.bin", "sounds", 1
+_STRESSING_COST, _GLIDE_COST = 1.0, 1.5
 _IDS = {phone: number for number, phone in enumerate(PHONES)}
 
 
@@ -39,6 +42,17 @@ def phone_costs() -> Array:
     `[0, 0]` is the cost of either when the phone repeats the one before it, as where words join in "bus stop".
     """
     return sounds_archive().arrays["phone_costs"]
+
+
+@cache
+def parted_phone_costs() -> Array:
+    """`phone_costs` for a word heard as several, which stress what it says weakly: "doc tour", "must heard"."""
+    costs = phone_costs().copy()
+    weak, vowels = np.ix_(list(encode("AH IH ER")), range(1, LAST_VOWEL + 1))
+    costs[weak, vowels] = np.minimum(costs[weak, vowels], _STRESSING_COST)
+    glides = list(encode("HH R Y"))
+    costs[0, glides] = np.minimum(costs[0, glides], _GLIDE_COST)
+    return read_only(costs)
 
 
 @step

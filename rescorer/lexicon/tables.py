@@ -20,10 +20,15 @@ NUMBER = 128  # a number word, or "no"
 MEASURE = 256  # a unit, when it follows digits
 FOREIGN = 512  # common in another language
 MISSPELLING = 1024  # known to the language model, but wrong
+AMERICAN = 2048  # of a DIALECT word
+BRITISH = 4096
 KNOWN = VALID | NAME | ABBREVIATION
 
 # A word's level is the size of the smallest dictionary that has it; the commonest have 10.
 BASIC_LEVEL, EVERYDAY_LEVEL, FAMILIAR_LEVEL, UNLISTED = 20, 35, 50, 100
+RECURRING_LEVEL = 56  # of a word that no dictionary has, but many documents use
+# How far to trust the list that has a rare word.
+IN_ANY_LIST, IN_DICTIONARY, IN_CURATED_LIST = 1, 2, 3
 APOSTROPHE_CODE, BLANK_CODE, S_CODE = map(ord, "' s")
 NO_FLOOR = 255
 

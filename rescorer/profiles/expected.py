@@ -19,7 +19,7 @@ from rescorer.judging.network import Judge, as_matrix, feature_row, load_judge
 from rescorer.judging.proposals import Proposal, Proposals
 from rescorer.kernels import Array
 from rescorer.lexicon.lexicon import english_lexicon
-from rescorer.lexicon.tables import NAME, VALID
+from rescorer.lexicon.tables import IN_DICTIONARY, NAME, VALID
 from rescorer.lm.protocol import LanguageModel
 from rescorer.profiles.phrases import neighbours
 from rescorer.text.words import fold
@@ -144,7 +144,7 @@ def _is_listed_word(word: str, written: str) -> bool:
 def _is_rare_word(word: str) -> bool:
     """A recogniser writes such a word only where it heard it well: "hypotonia" is no mishearing of "hypodontia"."""
     lexicon = english_lexicon()
-    is_word = lexicon.flags([word])[0] & VALID or lexicon.listed([word])[0] > 1
+    is_word = lexicon.flags([word])[0] & VALID or lexicon.listed([word])[0] >= IN_DICTIONARY
     return bool(is_word and lexicon.logprobs([word])[0] < _RARE_WORD)
 
 

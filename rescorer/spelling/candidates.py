@@ -54,7 +54,8 @@ def _find(facts: TokenFacts, models: CandidateModels, effort: Effort, found: Can
     joined = np.empty(2 * MAX_LETTERS, np.uint8)
     table, row = np.empty(DISTANCE_SCRATCH, np.int32), np.empty(MOST_PHONES + 1, np.float32)
     scratch = Scratch(np.empty(MAX_LETTERS + 1, np.uint8), np.empty(MOST_PHONES, np.uint8), table, row)
-    sieve = Sieve(lexicon, models.model, models.edit_costs.rules, models.phone_costs, effort, scratch)
+    phone_costs = models.phone_costs, models.parted_phone_costs
+    sieve = Sieve(lexicon, models.model, models.edit_costs.rules, phone_costs, effort, scratch)
     for index in range(len(tokens)):
         token, record, begin = tokens[index], records[index], count
         if not record["marks"] & EDITABLE:
@@ -105,7 +106,7 @@ def _find(facts: TokenFacts, models: CandidateModels, effort: Effort, found: Can
             if record["unigram"] < _TOO_COMMON_TO_SPLIT:
                 typed = letters[token["start"] : token["end"]]
                 count = add_splits(search, typed, index, record["marks"], found, count)
-            count = add_sound_alikes(tables, facts, index, effort.slack, found, count)
+            count = add_sound_alikes(tables, facts, index, effort, found, count)
         if count > begin:
             count = screen(sieve, facts, found, begin, count)
     return count

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.judging.network import feature_row
+from rescorer.judging.network import as_matrix, feature_row
 from rescorer.kernels import Array, Struct, fixed_kernel, step, widen
 from rescorer.lexicon.context import ContextTables
 from rescorer.lexicon.language import Language
@@ -14,7 +14,10 @@ from rescorer.lexicon.tables import (
     APOSTROPHE_CODE,
     BASIC_LEVEL,
     DIALECT,
+    EVERYDAY_LEVEL,
     FOREIGN,
+    IN_CURATED_LIST,
+    IN_DICTIONARY,
     MISSPELLING,
     NAME,
     S_CODE,
@@ -23,12 +26,13 @@ from rescorer.lexicon.tables import (
 )
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob
 from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, topic_fit
-from rescorer.spelling.noise_features import NOISE_CHANNELS, NOISE_FEATURES, describe_noise, sum_noise
+from rescorer.spelling.noise_features import NOISE_FEATURES, NOISE_ROW, REACHES, SIGN_COUNT, describe_noise, sum_noise
 from rescorer.spelling.records import MERGED, MOST_PER_TOKEN, NEIGHBOURING, SEARCHED, SOUNDED, SPLIT, Candidates
 from rescorer.spelling.screen import SAME_SOUND
 from rescorer.spelling.token_facts import CASED, SHOUTED, TokenFacts, key_slot, word_key
+from rescorer.spelling.word_forms import describe_change
 from rescorer.text.hints import SOURCES
-from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION, UPPER, TokenBatch
+from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION, SPACE, UPPER, TokenBatch
 
 _EDIT = "odds posterior margin cost slip spelling sound same_sound attested apostrophe tokens words"
 _ORIGINS = "searched neighbouring split merged sounded"
@@ -40,15 +44,19 @@ _OLD = (
     "old_unigram old_level old_valid old_name old_abbreviation old_absent old_misspelling old_foreign old_dialect"
     " listed stem letters_logprob letter_logprob old_repeats old_current old_currency"
 )
+_FORM = "in_dictionary curated inflected derived prefixed compound clipped latin vowels stretched"
 _NEW = "new_unigram new_level new_valid new_name new_repeats new_shortest new_current new_currency"
 _SHAPE = "length short growth same_head same_tail first_differs ending_only plural possessive unpossessive"
+_CHANGE = "letters_out letters_in doubling swapped vowels_only"
 _PLACE = (
     "named opens_capital upper shouted cased lower_in_cased opens closes hyphen punctuation_before punctuation_after"
     " quoted capital_beside code_beside unknown_beside change_beside"
+    " dot_inside_sentence after_rare_capital before_latin"
 )
-_OWN = " ".join((_EDIT, _ORIGINS, _FIT, _OLD, _NEW, _SHAPE, _PLACE)).split()
-FEATURES = (*_OWN, *NOISE_FEATURES, *GRAMMAR_FEATURES, *TOPIC_FEATURES, *SOURCES)
+_OWN = " ".join((_EDIT, _ORIGINS, _FIT, _OLD, _FORM, _NEW, _SHAPE, _CHANGE, _PLACE)).split()
+FEATURES = (*_OWN, *GRAMMAR_FEATURES, *TOPIC_FEATURES, *SOURCES, *NOISE_FEATURES)
 FEATURE_ROW = feature_row(FEATURES)
+_DOT = ord(".")
 _OPENING_MARKS = tuple(map(ord, "\"'(*‘“"))
 
 
@@ -70,14 +78,18 @@ def describe(tokenized: TokenBatch, facts: TokenFacts, language: Language, weigh
     """A FEATURE_ROW for each worthy candidate, with no source."""
     rows = np.zeros(len(weighed.worthy), FEATURE_ROW)
     models = FeatureModels(language.lexicon.tables, language.word_models.model, language.context)
-    _describe(tokenized, facts, models, weighed, rows)
+    noise = np.zeros((len(rows), len(REACHES)), NOISE_ROW)
+    _describe(tokenized, facts, models, weighed, rows, noise)
+    as_matrix(rows)[:, -len(NOISE_FEATURES) :] = noise.view(np.float32)
     return rows
 
 
 @fixed_kernel
-def _describe(tokenized: TokenBatch, facts: TokenFacts, models: FeatureModels, weighed: Weighed, rows: Array) -> None:
+def _describe(
+    tokenized: TokenBatch, facts: TokenFacts, models: FeatureModels, weighed: Weighed, rows: Array, noise: Array
+) -> None:
     tokens, records, lexicon, stays = facts.tokens, facts.records, models.lexicon, weighed.stays
-    sums, steps = np.empty((len(tokens) + 1, NOISE_CHANNELS), np.float32), np.empty(64, np.int32)
+    sums, steps = np.empty((len(tokens) + 1, SIGN_COUNT), np.float32), np.empty(64, np.int32)
     text, first, stop = -1, 0, 0
     for number in range(len(rows)):
         row, index = rows[number], weighed.worthy[number]["candidate"]
@@ -93,7 +105,7 @@ def _describe(tokenized: TokenBatch, facts: TokenFacts, models: FeatureModels, w
         _describe_new(row, lexicon.words[new], facts.counts[key_slot(facts.counts, word_key(text, new)), 1])
         _describe_shape(row, facts, lexicon, candidate, ids)
         _describe_place(row, tokenized.characters, facts, stays, candidate, (first, stop))
-        describe_noise(row, sums, candidate, first, stop)
+        describe_noise(noise[number], sums, candidate, first, stop)
         describe_grammar(row, models.context, facts, candidate, ids, steps)
         topics = models.context.topics
         fit = topic_fit(topics, records, candidate, records[old]["word"], first, stop)
@@ -180,7 +192,12 @@ def _describe_old(row: Struct, token: Struct, old: Struct, counts: Array) -> Non
     row["old_valid"], row["old_name"] = flags & VALID != 0, flags & NAME != 0
     row["old_abbreviation"], row["old_absent"] = flags & ABBREVIATION != 0, old["word"] < 0
     row["old_misspelling"], row["old_foreign"] = flags & MISSPELLING != 0, flags & FOREIGN != 0
-    row["old_dialect"], row["listed"], row["stem"] = flags & DIALECT != 0, old["listed"], old["stem"]
+    row["old_dialect"], row["listed"], row["stem"] = flags & DIALECT != 0, old["listed"] > 0, old["stem"]
+    row["in_dictionary"], row["curated"] = old["listed"] == IN_DICTIONARY, old["listed"] == IN_CURATED_LIST
+    row["inflected"], row["derived"] = math.sqrt(old["inflected"]), math.sqrt(old["derived"])
+    row["prefixed"], row["compound"] = math.sqrt(old["prefixed"]), math.sqrt(old["compound"])
+    row["clipped"], row["latin"] = math.sqrt(old["clipped"]), old["latin"]
+    row["vowels"], row["stretched"] = old["vowels"], min(max(old["longest_run"] - 2.0, 0), 2)
     row["letters_logprob"] = _squash(old["spelling"] / 2)
     row["letter_logprob"] = old["spelling"] / (token["end"] - token["start"] + 1)
     row["old_repeats"] = math.log(min(counts[key_slot(counts, old["key"]), 1], 8))
@@ -220,6 +237,8 @@ def _describe_shape(row: Struct, facts: TokenFacts, lexicon: WordTables, candida
     row["plural"] = ending_only and (typed[-1] if len(typed) > size else closing[-1]) == S_CODE
     row["possessive"] = len(closing) > 2 and closing[-2] == APOSTROPHE_CODE and closing[-1] == S_CODE
     row["unpossessive"] = len(typed) > 2 and typed[-2] == APOSTROPHE_CODE and typed[-1] == S_CODE
+    if candidate["word_count"] == 1:
+        describe_change(row, typed, opening, head, min(tail, min(len(typed), size) - head))
 
 
 @step
@@ -239,6 +258,15 @@ def _describe_place(
     row["hyphen"] = token["gap"] == HYPHEN or gap_after == HYPHEN
     row["punctuation_before"], row["punctuation_after"] = token["gap"] == PUNCTUATION, gap_after == PUNCTUATION
     row["quoted"] = first > text_first and characters[token["start"] - 1] in _OPENING_MARKS
+    if stop < text_stop:
+        row["dot_inside_sentence"] = characters[tokens[stop - 1]["end"]] == _DOT and not tokens[stop]["flags"] & CAPITAL
+        row["before_latin"] = gap_after == SPACE and records[stop]["latin"] and not tokens[stop]["flags"] & CAPITAL
+    if first > text_first and tokens[first - 1]["flags"] & CAPITAL and not capital:
+        before = tokens[first - 1]
+        is_initial = before["end"] - before["start"] == 1 and characters[before["end"]] == _DOT
+        row["after_rare_capital"] = is_initial or (
+            token["gap"] == SPACE and records[first - 1]["level"] > EVERYDAY_LEVEL
+        )
     for other in (first - 1, stop):
         if not (opens if other < first else gap_after >= FULL_STOP):
             beside = tokens[other]

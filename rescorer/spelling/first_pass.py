@@ -11,8 +11,9 @@ from rescorer.judging.proposals import PROPOSAL, Proposals
 from rescorer.kernels import Array, Struct, fixed_kernel, step
 from rescorer.lexicon.language import Language
 from rescorer.lexicon.lexicon import Lexicon
-from rescorer.lexicon.tables import KNOWN
+from rescorer.lexicon.tables import AMERICAN, BRITISH, KNOWN
 from rescorer.spelling.candidates import find_candidates
+from rescorer.spelling.dialects import dialect_of, in_dialect
 from rescorer.spelling.features import FEATURE_ROW, Weighed, describe
 from rescorer.spelling.posteriors import find_posteriors
 from rescorer.spelling.records import MERGED, MOST_WORDS, SOUNDED, SPLIT, Candidates, Effort, leeway
@@ -28,6 +29,7 @@ _WORTHY = np.dtype(
         ("text", "i4"),
         ("candidate", "i4"),
         ("word_count", "i2"),
+        ("dialect", "i2"),  # the text's, if a word is of the other one
         ("shouted", "?"),
         ("opens_sentence", "?"),
         ("words", "i4", MOST_WORDS),
@@ -51,7 +53,7 @@ def first_pass(language: Language, batch: Batch, effort: Effort) -> FirstPass:
     if not len(found.records):
         return FirstPass(proposals.NO_PROPOSALS, _NO_FEATURES, facts, most_uses)
     stays = find_posteriors(facts, language.lexicon.tables.words, language.word_models.model, found)
-    rows, worthy = _tabulate(batch.tokenized, facts, found, effort.lowest_odds)
+    rows, worthy = _tabulate(batch.tokenized, facts, language.lexicon.tables.words, found, effort.lowest_odds)
     features = describe(batch.tokenized, facts, language, Weighed(found, stays, worthy))
     sources = [hints.source for hints in batch.hints]
     for source in set(sources).intersection(SOURCES):
@@ -65,27 +67,33 @@ class _Wording:
     worthy: Array
 
     def __call__(self, item: int, original: str, text: str) -> str:
-        _, _, word_count, shouted, opens_sentence, ids = self.worthy.item(item)
+        _, _, word_count, dialect, shouted, opens_sentence, ids = self.worthy.item(item)
         words = " ".join(map(self.lexicon.text, ids[:word_count].tolist()))
+        if dialect:
+            words = " ".join(in_dialect(word, dialect, self.lexicon) for word in words.split())
         if self.lexicon.is_english or not original.islower():
             words = match_case(words, original, shouting=shouted, opens_sentence=opens_sentence)
         return match_apostrophes(words, text)
 
 
 @fixed_kernel
-def _tabulate(tokenized: TokenBatch, facts: TokenFacts, found: Candidates, lowest_odds: float) -> tuple[Array, Array]:
+def _tabulate(
+    tokenized: TokenBatch, facts: TokenFacts, words: Array, found: Candidates, lowest_odds: float
+) -> tuple[Array, Array]:
     """PROPOSAL and _WORTHY records."""
     count = 0
     for index in range(len(found.records)):
         count += _is_worthy(found.records[index], lowest_odds)
     rows, worthy = np.zeros(count, PROPOSAL), np.zeros(count, _WORTHY)
-    count = text = 0
+    count, text, dialect = 0, -1, 0
     for index in range(len(found.records)):
         candidate = found.records[index]
         if not _is_worthy(candidate, lowest_odds):
             continue
-        while candidate["first"] >= tokenized.text_tokens[text + 1]:
-            text += 1
+        if candidate["first"] >= tokenized.text_tokens[text + 1]:
+            while candidate["first"] >= tokenized.text_tokens[text + 1]:
+                text += 1
+            dialect = dialect_of(facts.records[tokenized.text_tokens[text] : tokenized.text_tokens[text + 1]])
         row, kept, offset = rows[count], worthy[count], tokenized.text_offsets[text]
         token, record = facts.tokens[candidate["first"]], facts.records[candidate["first"]]
         row["text"], row["item"], row["kind"] = text, count, _kind(candidate, record)
@@ -94,6 +102,8 @@ def _tabulate(tokenized: TokenBatch, facts: TokenFacts, found: Candidates, lowes
         kept["shouted"], kept["opens_sentence"] = record["marks"] & SHOUTED != 0, token["gap"] >= FULL_STOP
         for word in range(candidate["word_count"]):
             kept["words"][word] = found.words[index, word]
+            if words[found.words[index, word]]["flags"] & (AMERICAN | BRITISH) & ~dialect:
+                kept["dialect"] = dialect
         count += 1
     return rows, worthy
 

@@ -1,4 +1,4 @@
-"""The two judges of spelling: one for the n-gram model alone, and one that also sees the neural model's scores."""
+"""The judges of spelling: the first for the n-gram model alone, a gate to the neural model, and the second after it."""
 
 from functools import cache
 
@@ -12,17 +12,24 @@ from rescorer.spelling.features import FEATURES
 JUDGES_FILE = BUILT_IN / "english.judges.bin"
 # A judge tells three outcomes apart, and gives the log odds of the last two against the first.
 HARMFUL, STILL_WRONG, RIGHT = range(3)
+GATE_FEATURES = (*FEATURES, "first_futile", "first_right")
 SECOND_FEATURES = (
-    *FEATURES,
-    *("first_futile", "first_right"),
+    *GATE_FEATURES,
     *GAIN_FEATURES,
     *("neural_margin", "rival_merit", "neural_evidence", "settled_near"),
+    *("neural_original", "neural_per_letter"),
 )
 
 
 @cache
 def first_judge() -> Judge:
     return load_judge(JUDGES_FILE, "first", FEATURES)
+
+
+@cache
+def gate() -> Judge:
+    """Its one output is the log odds that asking the neural model about a proposal saves an error."""
+    return load_judge(JUDGES_FILE, "gate", GATE_FEATURES)
 
 
 @cache

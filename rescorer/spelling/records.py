@@ -49,9 +49,10 @@ class Effort(NamedTuple):
     reach: float  # the most that edits to a word's first letters may cost; later ones may cost more
     lowest_odds: float  # in the lattice, for a candidate to be judged
     steps: int = 1500  # through the trie, for one spelling
+    is_thorough: bool = True  # whether sounds are searched where the words are at home together, too
 
 
-FAST = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5, steps=120)
+FAST = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5, steps=120, is_thorough=False)
 THOROUGH = Effort(slack=8.0, margin=7.0, ceiling=21.0, reach=9.0, lowest_odds=-9.0)
 # Several words seldom sound just like one by chance, so such a match is kept though the n-gram model dislikes it.
 COINCIDENCE_SOUND, COINCIDENCE_SLACK = 2.5, 0.6

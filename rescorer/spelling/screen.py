@@ -18,7 +18,7 @@ from rescorer.lexicon.tables import (
     WordTables,
 )
 from rescorer.lm.lookup import NgramTables, pair_logprob, prefetch_pair
-from rescorer.spelling.records import MOST_PER_TOKEN, NOT_YET, SOUNDED, Candidates, Effort, leeway
+from rescorer.spelling.records import COINCIDENCE_SOUND, MOST_PER_TOKEN, NOT_YET, SOUNDED, Candidates, Effort, leeway
 from rescorer.spelling.token_facts import AFTER_NUMBER, NAMED, TokenFacts
 
 MOST_PHONES = 128
@@ -43,7 +43,7 @@ class Sieve(NamedTuple):
     lexicon: WordTables
     model: NgramTables
     rules: Array  # of edit costs
-    phone_costs: Array
+    phone_costs: tuple[Array, Array]  # as a rule, and for a word heard as several
     effort: Effort
     scratch: Scratch
 
@@ -77,7 +77,10 @@ def screen(sieve: Sieve, facts: TokenFacts, found: Candidates, begin: int, end: 
         if gain - least < -slack:
             continue
         if candidate["sound"] == NOT_YET:
-            candidate["sound"] = _sound_distance(lexicon, phone_costs, facts, scratch, candidate, words)
+            costs = (
+                phone_costs[1] if candidate["stop"] - candidate["first"] > candidate["word_count"] else phone_costs[0]
+            )
+            candidate["sound"] = _sound_distance(lexicon, costs, facts, scratch, candidate, words)
             slack = leeway(candidate, effort.slack) + _homophone_slack(candidate)
             if candidate["origin"] == SOUNDED and candidate["sound"] > min(_FARTHEST_SOUND, gain - least + slack):
                 continue
@@ -196,7 +199,9 @@ def _is_harmless(lexicon: WordTables, records: Array, candidate: Struct, words: 
         return True
     if (before | after) & NEGATION or (marks & AFTER_NUMBER and after & MEASURE):
         return False
-    if (before | after) & NUMBER and (candidate["sound"] > SAME_SOUND or before & after & NUMBER):
+    swallowed = candidate["stop"] - candidate["first"] > candidate["word_count"] and not after & NUMBER  # "two lips"
+    farthest = COINCIDENCE_SOUND if swallowed else SAME_SOUND
+    if (before | after) & NUMBER and (candidate["sound"] > farthest or before & after & NUMBER):
         return False
     one_for_one = candidate["stop"] - candidate["first"] == candidate["word_count"] == 1
     if not one_for_one or records[candidate["first"]]["level"] > _RAREST_DIALECT:

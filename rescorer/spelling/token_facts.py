@@ -27,6 +27,7 @@ from rescorer.lexicon.tables import (
     fingerprint,
 )
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob, prefetch_pair
+from rescorer.spelling.word_forms import AFFIXES, FORM_FIELDS, Affixes, read_form
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, MIXED, PROTECTED, UPPER, TokenBatch
 from rescorer.text.trie import ABSENT, ROOT, child, find
 
@@ -68,10 +69,11 @@ TOKEN_FACT = np.dtype(
         ("phone_count", "u1"),
         ("level", "u1"),
         ("web_rank", "u1"),
-        ("listed", "u1"),  # 1 or 2 if a list of rare words has it
+        ("listed", "u1"),  # the kind of list of rare words that has it, or 0
         ("stem", "u1"),  # the letters of a valid word that it starts with, in tenths of its own
         ("pair_seen", "u1"),
         ("next_seen", "u1"),
+        *FORM_FIELDS,
     ],
     align=True,
 )
@@ -95,11 +97,11 @@ def read_tokens(tokenized: TokenBatch, models: WordModels) -> tuple[TokenFacts, 
         phones=np.empty(2 * characters + _SPARE_PHONES * tokens, np.uint8),
         counts=np.zeros((2 << tokens.bit_length(), 2), np.int64),
     )
-    return facts, _read(tokenized, models, facts)
+    return facts, _read(tokenized, models, AFFIXES, facts)
 
 
 @fixed_kernel
-def _read(tokenized: TokenBatch, models: WordModels, facts: TokenFacts) -> int:
+def _read(tokenized: TokenBatch, models: WordModels, affixes: Affixes, facts: TokenFacts) -> int:
     tokens, records, letters, lexicon = tokenized.tokens, facts.records, facts.letters, models.lexicon
     scratch, used, most_uses = np.empty(SCRATCH_SIZE, np.float32), 0, 0
     for text in range(len(tokenized.text_tokens) - 1):
@@ -123,6 +125,8 @@ def _read(tokenized: TokenBatch, models: WordModels, facts: TokenFacts) -> int:
     for index in range(len(tokens)):
         token, record = tokens[index], records[index]
         record["phones"] = used
+        if record["marks"] & EDITABLE and not record["flags"] & VALID and models.is_english:
+            read_form(record, letters[token["start"] : token["end"]], lexicon, models.rare, models.floors, affixes)
         if record["word"] != ABSENT:
             word = lexicon.words[record["word"]]
             record["phone_count"] = min(word["phone_count"], 2 * (token["end"] - token["start"]) + _SPARE_PHONES)
@@ -224,8 +228,8 @@ def _mark_text(characters: Array, tokens: Array, records: Array, first: int, sto
         strange = foreign + unknown
         other_language = is_english and (
             (foreign >= 2 and foreign + unknown / 2 > english)
-            or (english == 0 and (unknown >= 4 or (foreign >= 1 and lettered >= 3)))
-            or (foreign >= 1 and strange >= 4 and strange > 2 * english)
+            or (english == 0 and foreign >= 1 and lettered >= 3 and 3 * foreign >= lettered)
+            or (foreign >= 2 and strange >= 4 and strange > 2 * english)
             or (foreign_text and english <= strange)
         )
         shouted = 3 * upper > 2 * lettered and (lettered > 1 or not lower)

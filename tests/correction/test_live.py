@@ -63,12 +63,10 @@ def test_text_without_blanks_is_not_held_for_ever(corrector):
 
 
 def test_context_decides_and_is_not_returned(fast):
-    assert fast.correct("write at the lights").text == "write at the lights"
-    assert (
-        fast.correct("write at the lights", context="you go straight on and then turn ").text == "right at the lights"
-    )
-    live = fast.live(context="you go straight on and then turn ")
-    assert live.feed("write at the lights") + live.finish() == "right at the lights"
+    assert fast.correct("weak").text == "weak"
+    assert fast.correct("weak", context="see you next ").text == "week"
+    live = fast.live(context="see you next ")
+    assert live.feed("weak") + live.finish() == "week"
 
 
 def test_a_piece_must_be_text(corrector):

@@ -1,0 +1,29 @@
+"""Which proposals stand near which. `places` have `text`, `start` and `end`, and rows of them are in order."""
+
+import numpy as np
+
+from rescorer.judging.choice import place_keys
+from rescorer.kernels import Array
+
+_NEARBY = 45  # characters
+
+
+def nearby(places: Array, rows: Array, others: Array) -> tuple[Array, Array]:
+    """Every pair of a row and another that start close together, as indices into `rows` and `others`."""
+    mine, theirs = (place_keys(places[some], "start") for some in (rows, others))
+    low, high = np.searchsorted(theirs, mine - _NEARBY), np.searchsorted(theirs, mine + _NEARBY, "right")
+    one = np.repeat(np.arange(len(rows)), high - low)
+    return one, np.arange(len(one)) - np.repeat(np.cumsum(high - low) - high, high - low)
+
+
+def overlapping(places: Array, rows: Array, others: Array) -> Array:
+    """Pair by pair, within one text."""
+    starts, ends = places["start"], places["end"]
+    overlaps: Array = (starts[rows] < ends[others]) & (starts[others] < ends[rows])
+    return overlaps
+
+
+def overlaps_any(places: Array, rows: Array, others: Array) -> Array:
+    """For each row."""
+    one, other = nearby(places, rows, others)
+    return np.bincount(one[overlapping(places, rows[one], others[other])], minlength=len(rows)) > 0
