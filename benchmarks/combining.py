@@ -17,8 +17,8 @@ from rapidfuzz.distance import Levenshtein
 from timing import argument_parser, print_table, time_call
 
 import rescorer
-from recipes.combining_examples import CALLS, MEASURED_GROUPS
-from recipes.datasets import Record, read_set, third_of
+from recipes.combining_examples import CALLS, MEASURED_GROUPS, read_speech
+from recipes.datasets import read_set, third_of
 from rescorer.combining.network import network_of
 from rescorer.combining.spoken import CONTINUES, spoken
 from rescorer.combining.verdicts import Judges, built_in_judges
@@ -26,7 +26,7 @@ from rescorer.evaluation.normalisation import spoken_words
 
 PIECE_WORDS = 150
 WORDS_IN_AN_HOUR = 10_000
-# Read speech, and recognisers, that the judges never met.
+# Speakers that the judges never met, and recognisers of very unequal quality.
 READ_SPEECH = [
     ("espnet100h-test-other-3spk", "rnnt-test-other-3spk"),
     ("espnet100h-test-other-3spk", "rnnt-test-other-3spk", "wav2vec2-librispeech-test-other-3spk"),
@@ -68,17 +68,6 @@ def rover(pieces: Sequence[Sequence[str]]) -> tuple[list[str], float]:
     return [word for word in voted if word != "uh"], seconds
 
 
-def read_speech(data: Path, group: Sequence[str]) -> list[Record]:
-    """Each chapter as one recording."""
-    chapters: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))
-    for system in group:
-        for row in sorted(read_set(data, f"onebest/{system}"), key=lambda row: row["id"]):
-            chapter = chapters[row["id"].rpartition("-")[0]]
-            chapter[system] += row["text"] + "\n"
-            chapter["reference"] += (row["reference"] + "\n") * (system == group[0])
-    return [{"reference": texts["reference"], "systems": texts, "third": 0} for texts in chapters.values()]
-
-
 def accuracy_rows(
     data: Path, correctors: Sequence[rescorer.Corrector], judges: Sequence[Judges]
 ) -> Iterator[list[object]]:
@@ -87,7 +76,8 @@ def accuracy_rows(
         name: [one | {"third": third_of(one["document"])} for one in read_set(data, name)] for name in MEASURED_GROUPS
     }
     cases = [(sets[name], group) for name, groups in MEASURED_GROUPS.items() for group in groups]
-    for recordings, group in [*cases, *((read_speech(data, group), group) for group in READ_SPEECH)]:
+    cases += [([one | {"third": 0} for one in read_speech(data, group)], group) for group in READ_SPEECH]
+    for recordings, group in cases:
         errors = defaultdict(list)
         unseen = [one for one in recordings if one["third"] < len(judges)]
         for recording in unseen:

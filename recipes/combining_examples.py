@@ -1,6 +1,7 @@
 """Groups of real transcripts, with the errors that each reading of each slot makes."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -35,6 +36,9 @@ MEASURED_GROUPS = {
 GROUP_SIZES = (2, 2, 2, 2, 3, 3, 3, 3, 4, 5)
 GROUPS_FOR_EACH_RECORDING = {CALLS: 20, CONSULTATIONS: 100}
 SHARE_CUT_SHORT, SHARE_DAMAGED = 0.15, 0.25
+# The sets above have few groups in which one recogniser is far better, where it pays to follow that one.
+SHARE_IMPROVED = 0.12
+READ_SPEECH, READ_SPEECH_TIMES = ("espnet100h-test-clean", "rnnt-test-clean"), 12
 FAULTS_IF_DAMAGED = 3
 _CONTEXT_COLUMNS = 5
 
@@ -58,6 +62,8 @@ def fitted_examples(data: Path, seed: int = 0, share: float = 1, third: int = 0)
             reference = spoken(recording["reference"])
             for group in _groups(name, recording, round(count * share), generator):
                 transcripts = [said[system] for system in group]
+                if generator.random() < SHARE_IMPROVED:
+                    transcripts[-1] = _improved(transcripts[-1], reference, generator)
                 for _ in range(FAULTS_IF_DAMAGED if generator.random() < SHARE_DAMAGED else 0):
                     # Of two, only its subject tells an invented passage from one that the other skipped.
                     elsewhere = generator.choice(strangers + sets[name] * (len(group) > 2))
@@ -66,6 +72,25 @@ def fitted_examples(data: Path, seed: int = 0, share: float = 1, third: int = 0)
                     yield from (example_of(*piece) for piece in _pieces(transcripts, reference, generator))
                 else:
                     yield example_of(transcripts, reference)
+    for chapter in read_speech(data, READ_SPEECH):
+        if chapter["third"] != third:
+            example = example_of(list(map(spoken, chapter["systems"].values())), spoken(chapter["reference"]))
+            yield from [example] * round(READ_SPEECH_TIMES * share)
+
+
+def read_speech(data: Path, group: Sequence[str]) -> list[Record]:
+    """Each chapter of LibriSpeech that all these recognisers have heard, as one recording."""
+    chapters: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))
+    for system in group:
+        for row in sorted(read_set(data, f"onebest/{system}"), key=lambda row: row["id"]):
+            chapter = chapters[row["id"].rpartition("-")[0]]
+            chapter[system] += row["text"] + "\n"
+            chapter["reference"] += (row["reference"] + "\n") * (system == group[0])
+    return [
+        {"reference": texts.pop("reference"), "systems": texts, "third": third_of(name.partition("-")[0])}
+        for name, texts in chapters.items()
+        if len(texts) > len(group)
+    ]
 
 
 def _groups(name: str, recording: Record, count: int, generator: random.Random) -> Iterator[list[str]]:
@@ -84,10 +109,12 @@ def _groups(name: str, recording: Record, count: int, generator: random.Random) 
 
 def _spliced(parts: Sequence[tuple[Spoken, int, int]]) -> Spoken:
     texts, words, starts, ends, marks = [], [], [], [], []
+    size = 0
     for said, begin, stop in parts:
         if begin < min(stop, len(said.words)):
-            shift = sum(map(len, texts)) - said.starts[begin]
+            shift = size - said.starts[begin]
             texts.append(said.text[said.starts[begin] : said.starts[stop] if stop < len(said.starts) else None])
+            size += len(texts[-1])
             words += said.words[begin:stop]
             marks += said.marks[begin:stop]
             starts += [start + shift for start in said.starts[begin:stop]]
@@ -108,6 +135,16 @@ def _damaged(said: Spoken, other: Record, generator: random.Random) -> Spoken:
     invented = spoken(other["reference"])
     start = generator.randrange(len(invented.words))
     return _spliced([before, (invented, start, start + length // 2), after])
+
+
+def _improved(said: Spoken, reference: Spoken, generator: random.Random) -> Spoken:
+    """With about half of its errors mended."""
+    network, _ = network_of([said, reference])
+    agreed = np.flatnonzero(network.columns[:, 0] == network.columns[:, 1])
+    cuts, share = (network.places[[0, *agreed[::5], -1]] - network.places[0]).tolist(), generator.uniform(0.3, 0.7)
+    sources = (int(generator.random() < share) for _ in cuts)
+    parts = zip(sources, cuts, cuts[1:], strict=False)
+    return _spliced([((said, reference)[source], begins[source], stops[source]) for source, begins, stops in parts])
 
 
 def _pieces(
