@@ -23,13 +23,13 @@ import tempfile
 import time
 import tokenize
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from timing import RESCORER, argument_parser, print_table, read_jsonl, time_command
+from timing import RESCORER, Timing, argument_parser, print_table, read_jsonl, time_command
 
 import rescorer
 
@@ -55,7 +55,7 @@ class Finding(NamedTuple):
 
 def findings(tool: str, folder: Path) -> list[Finding]:
     if tool == "Harper":
-        return list(harper_findings(random.Random(1).sample(sorted(folder.rglob("*.md")), HARPER_FILES)))
+        return list(harper_findings(folder))
     lines = subprocess.run([*COMMANDS[tool], folder], capture_output=True, text=True).stdout.splitlines()
     if tool == "codespell":
         places = filter(None, (re.match(r"(.*?):(\d+): (\S+) ==> (.*)", line) for line in lines))
@@ -67,10 +67,17 @@ def findings(tool: str, folder: Path) -> list[Finding]:
     return [Finding(one["file"], one["line"], one["original"], ", ".join(one["suggestions"])) for one in records]
 
 
-def harper_findings(files: Iterable[Path]) -> Iterator[Finding]:
-    for file in files:
-        printed = subprocess.run(["harper", "lint", "--format", "json", file], capture_output=True, text=True).stdout
-        for lint in json.loads(printed)[0]["lints"]:
+def harper_command(folder: Path) -> tuple[list[str], list[Path]]:
+    """Harper is slow, so it reads only some of the files."""
+    files = random.Random(1).sample(sorted(folder.rglob("*.md")), HARPER_FILES)
+    return ["harper", "lint", "--format", "json", "--no-parallel", *map(str, files)], files
+
+
+def harper_findings(folder: Path) -> Iterator[Finding]:
+    command, files = harper_command(folder)
+    printed = subprocess.run(command, capture_output=True, text=True).stdout
+    for file, record in zip(files, json.loads(printed), strict=True):
+        for lint in record["lints"]:
             yield Finding(str(file), lint["line"], lint["matched_text"], f"{lint['rule']} {lint['suggestions'][:1]}")
 
 
@@ -97,6 +104,10 @@ def speed(data: Path) -> None:
         tool: time_command([*command, tree], 1 if tool == DEFAULT else 3, statuses=FOUND_SOME)
         for tool, command in COMMANDS.items()
     }
+    command, files = harper_command(tree)
+    share = sum(path.stat().st_size for path in files) / sum(path.stat().st_size for path in tree.rglob("*.md"))
+    wall, cpu, peak = time_command(command, statuses=FOUND_SOME)
+    timings["Harper on one core, scaled up"] = Timing(wall / share, cpu / share, peak)
     peer = timings["codespell"]
     rows = [(tool, *own, own.wall / peer.wall, own.cpu / peer.cpu) for tool, own in timings.items()]
     print_table(["", "wall s", "CPU s", "MB", "wall / codespell's", "CPU / codespell's"], rows)
@@ -211,15 +222,20 @@ def safety(data: Path) -> None:
     print_table(["tree", "files", "changed", "other structure", "links to headings", "now broken"], rows)
 
 
+def print_sample(title: str, found: list[Finding]) -> None:
+    print(f"## {title}: {len(found):,} findings")
+    for number, (file, line, word, fix) in enumerate(random.Random(1).sample(found, min(SAMPLE, len(found))), 1):
+        text = Path(file).read_text("utf-8").split("\n")[line - 1]
+        at = re.search(rf"\b{re.escape(word)}\b|$", text).start()
+        at = at if at < len(text) else max(text.find(word), 0)
+        print(number, f"{file}:{line}", f"{word} -> {fix}", text[max(at - 40, 0) : at + 40].strip(), sep="\t")
+
+
 def sample(data: Path) -> None:
     tree = documents(data)
-    for tool in (*COMMANDS, "Harper"):
-        found = findings(tool, tree)
-        print(f"## {tool}: {len(found):,} findings" + f" in {HARPER_FILES} of the files" * (tool == "Harper"))
-        for number, (file, line, word, fix) in enumerate(random.Random(1).sample(found, min(SAMPLE, len(found))), 1):
-            text = Path(file).read_text("utf-8").split("\n")[line - 1]
-            at = max(text.find(word), 0)
-            print(number, f"{file}:{line}", f"{word} -> {fix}", text[max(at - 50, 0) : at + 60].strip(), sep="\t")
+    for tool in COMMANDS:
+        print_sample(tool, findings(tool, tree))
+    print_sample(f"Harper, in {HARPER_FILES} of the files", findings("Harper", tree))
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ lift over the bar for being reported, or drop below it.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from rescorer.checking.alerts import Alert, Report
@@ -29,13 +29,14 @@ from rescorer.lexicon.language import language_of
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import VALID
 from rescorer.lm.protocol import LanguageModel
+from rescorer.lm.remembering import Remembering
 from rescorer.markup.prose import Prose
 from rescorer.spelling.records import FAST
 from rescorer.text.edits import Edit
 from rescorer.text.hints import NO_HINTS, Hints, Spans
 from rescorer.threads import map_in_order
 
-_WORTH_ASKING, _BEYOND_DOUBT = 0.15, 0.93  # the neural model is asked about the places in between
+_WORTH_ASKING, _BEYOND_DOUBT = 0.25, 0.93  # the neural model is asked about the places in between
 _BY_RULE = ("consistency", "profile")  # kinds that it has no say in
 _LEAST_CANDIDATE, _LEAST_IN_HASTE = 0.02, 0.06
 _HASTY, _PATIENT = Patience(best_fit=-0.5, slack=0.0), Patience(best_fit=2.0, slack=3.0)
@@ -85,6 +86,12 @@ class Checker:
             advance(1)
         return reports
 
+    @cached_property
+    def _model(self) -> LanguageModel | None:
+        """After an edit to a file, only the new questions take time."""
+        model = self._neural()
+        return None if model is None else Remembering(model)
+
     def _spell(self, words: list[str]) -> list[str]:
         new = [word for word in words if word not in self._spelled]
         plain = Pipeline(self._pipeline.lm, self._pipeline.guards, self._pipeline.rule, source="typed")
@@ -99,7 +106,7 @@ class Checker:
         if self._settings.fast:
             return iter(surveyed)
         jobs = [(page, edits, self._doubts(page.prose, edits, evidence)) for page, edits in surveyed]
-        model = self._neural() if any(doubts for _, _, doubts in jobs) else None
+        model = self._model if any(doubts for _, _, doubts in jobs) else None
         # With many files each gets a thread, since one has too few questions to keep all cores busy.
         pipeline = replace(self._pipeline, neural=model, threads=1 if len(jobs) > 1 else self._pipeline.threads)
         return map_in_order(partial(_asked_again, pipeline), jobs, self._pipeline.threads)

@@ -1,10 +1,9 @@
 """Checking files as an editor holds them: one at a time, again and again, and not as they are on disk."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +15,7 @@ from rescorer.checking.settings import Roots, accept_for_good
 from rescorer.checking.vocabulary import Usage, words_in
 from rescorer.errors import InputError
 from rescorer.formats.marked_up import read_whole
-from rescorer.lm.protocol import Ends, LanguageModel, Scores, score_groups
-
-_MOST_REMEMBERED = 20_000  # groups of texts
-
-
-class RememberingModel:
-    """An edit changes few of the questions about a file, and the neural model is asked only the new ones."""
-
-    def __init__(self, model: LanguageModel, threads: int | None) -> None:
-        @lru_cache(_MOST_REMEMBERED)
-        def scores(texts: tuple[str, ...], context: str | None, ends: tuple[bool, ...]) -> Scores:
-            return score_groups(model, [texts], [context], end=[ends], threads=threads)[0]
-
-        self.score, self._scores = model.score, scores
-
-    def score_groups(
-        self, groups: Sequence[Sequence[str]], contexts: Sequence[str | None], end: Ends, threads: int | None
-    ) -> list[Scores]:
-        assert not isinstance(end, bool)
-        return [self._scores(*key) for key in zip(map(tuple, groups), contexts, map(tuple, end), strict=True)]
+from rescorer.lm.protocol import LanguageModel
 
 
 @dataclass
@@ -65,11 +45,7 @@ class Desk:
     def __init__(
         self, options: Mapping[str, Any], neural: Callable[[], LanguageModel | None], threads: int | None
     ) -> None:
-        @cache
-        def remembering() -> Any:
-            return RememberingModel(model, threads) if (model := neural()) else None
-
-        self._options, self._neural, self._threads = options, remembering, threads
+        self._options, self._neural, self._threads = options, neural, threads
         self._projects: dict[Path | None, _OpenProject] = {}
         self._of_file: dict[str, _OpenProject] = {}
 

@@ -19,7 +19,8 @@ from rescorer.text.tokens import TokenBatch, tokenize
 Speller: TypeAlias = Callable[[list[str]], list[str]]
 """For each word on its own, what it likely stands for; or the word again."""
 
-_MANY_FILES = 10  # from which even a known misspelling may be a term, as "inout" is in Swift
+# From this many files, and this share of the English ones, even a known misspelling is a term, as "inout" is in Swift.
+_MANY_FILES, _WIDESPREAD_SHARE = 10, 0.02
 _USUAL_FILES = 5  # for a word to be what a slip was meant for
 _SHORTEST_SLIP = 6
 _LATER_VOWELS, _DOUBLED = re.compile(r"(?<!^)[aeiouy]"), re.compile(r"(.)\1+")
@@ -57,6 +58,8 @@ class Evidence:
             for word, meant in zip(doubted, speller(doubted), strict=True)
             if meant != word and _consonants(meant) == _consonants(word) and meant[-1] == word[-1]
         )
+        widespread = max(_MANY_FILES, _WIDESPREAD_SHARE * self.files("the"))
+        self._misspellings = {word for word in self._misspellings if self.files(word) < widespread}
         self._own = shared - self._misspellings
         # Rare words are searched as if they were misspelt, which takes time.
         levels = lexicon.tables.words["level"][lexicon.find(spelled)]
@@ -70,12 +73,9 @@ class Evidence:
     def is_misspelling(self, word: str) -> bool:
         return word in self._misspellings
 
-    def is_own(self, original: str, fix: str) -> bool:
-        """Whether an edit would change one of the project's own words."""
-        word = original.lower()
-        if word in self._misspellings:
-            return self.files(word) >= _MANY_FILES and 0 < self.files(fix) <= 2 * self.files(word)
-        return not self._own.isdisjoint(re.sub(r"['’]\w*", "", word).split())
+    def is_own(self, original: str) -> bool:
+        """Whether this has one of the project's own words."""
+        return not self._own.isdisjoint(re.sub(r"['’]\w*", "", original.lower()).split())
 
     @cached_property
     def strangers(self) -> list[str]:
@@ -89,8 +89,7 @@ class Evidence:
         lone = [word for word in self.strangers if len(word) >= _SHORTEST_SLIP and files_with[word.encode()] <= 1]
         slips = {}
         for word, neighbours in zip(lone, self.neighbours(lone, _USUAL_FILES), strict=True):
-            # Another beginning or ending makes another word.
-            inside = [other for other in neighbours if (other[0], other[-1]) == (word[0], word[-1])]
+            inside = [other for other in neighbours if is_inner_slip(word, other)]
             if len(inside) == 1 and inside[0] == neighbours[0] and not self.is_misspelling(inside[0]):
                 slips[word] = inside[0]
         return slips
@@ -109,6 +108,13 @@ class Evidence:
         for others in found.values():
             others.sort(key=lambda other: (-self.files(other), other))
         return [found.get(word, []) for word in words]
+
+
+def is_inner_slip(word: str, meant: str) -> bool:
+    """A letter lost, added or swapped, or a wrong vowel. Another beginning, ending or consonant makes another word."""
+    if len(word) < _SHORTEST_SLIP or (word[0], word[-1]) != (meant[0], meant[-1]) or OSA.distance(word, meant) != 1:
+        return False
+    return len(word) != len(meant) or sorted(word) == sorted(meant) or _consonants(word) == _consonants(meant)
 
 
 def _consonants(word: str) -> str:

@@ -1,6 +1,6 @@
 """From the corrector's candidates for a file to its alerts, with the tree's evidence counted.
 
-The shifts are log odds. They were set by reading findings in Swift's and Kubernetes' proposals and in Python packages.
+The shifts are log odds. They were set by reading findings in Swift's proposals and in Python packages.
 """
 
 import re
@@ -11,7 +11,7 @@ from dataclasses import replace
 from rapidfuzz.distance import OSA
 
 from rescorer.checking.alerts import UNSURE, Alert
-from rescorer.checking.evidence import Evidence
+from rescorer.checking.evidence import Evidence, is_inner_slip
 from rescorer.checking.settings import UNKNOWN
 from rescorer.checking.vocabulary import SEVERAL_FILES
 from rescorer.judging.choice import log_odds_of, probability
@@ -23,16 +23,26 @@ _KNOWN_MISSPELLING = 2.0
 _USED_ONCE = 0.7
 _FIX_IS_USED, _FIX_IS_COMMON = 0.5, 0.5
 _REPEATED, _MANY_USES = -1.5, 4
-_DERIVED = -1.5  # a word of the project's with an ending, or with a letter before it
+_DERIVED = -1.5  # a word of the project's with an ending or a prefix, or with a letter before it
+_DIALECT = -6.0  # the lists lack the British forms of new words, such as "deserialise"
+_COINED = -4.0  # the same, from a word that no list has; or as in "exec'ed"
+_NAME = -1.0
 _COMPOUND = -0.5
-_ITS = 0.7  # writers confuse "its" and "it's" far more often than they slip
-_FIRST_SHARE, _AGREED, _AGREED_NON_WORD = 0.4, 0.8, 0.3
+_INNER_SLIP = 1.2
+_SHORT_AND_REPEATED, _SHORT = -1.5, 5  # mostly an abbreviation or a name
+_APOSTROPHE_HABIT = 1.5  # who drops an apostrophe, or writes "it's" for "its", does so in otherwise clean text
+_FIRST_SHARE, _AGREED, _AGREED_NON_WORD = 0.5, 1.3, 0.8
 _CLEAR_LEAD = 0.7  # the best fix's share of a place's confidence, for it to be made unasked
 _REACH = 30_000  # characters on either side
 _MOST_SURE = 0.999
 _MOST_SUGGESTIONS = 4
 
 _USERS_KINDS = ("glossary", "profile")
+_OFTEN_CONFUSED = re.compile("(?:it|let)['’]?s")
+_BRITISH_ENDING = re.compile("is(?=(?:e[drs]?|ers|ing|ations?|able)$)")
+_CODE_AS_VERB = re.compile("['’](?:ed|ing|th)$")
+_IN_MID_SENTENCE, _NAME_REACH = re.compile(r"(?:\b[a-z]+|[,;])\s\(?\Z"), 30
+_PREFIX = re.compile("sub|non|un|re|pre|post|multi|inter|super|de")
 _ENDING = re.compile(r"(?:e?s|e?d|ing|e?rs?|ly|able|ize[ds]?|ness)$")
 _DOUBLED = re.compile(r"(.)\1")
 
@@ -46,7 +56,7 @@ class Scales:
     def places(self, candidates: Iterable[Edit]) -> list[tuple[float, list[Edit]]]:
         """For each span, the probability that it is wrong, and its edits with the best first."""
         is_own = self._evidence.is_own
-        kept = (edit for edit in candidates if edit.kind in _USERS_KINDS or not is_own(edit.original, edit.replacement))
+        kept = (edit for edit in candidates if edit.kind in _USERS_KINDS or not is_own(edit.original))
         return [(self._wrongness(rivals), rivals) for rivals in _by_span(kept).values()]
 
     def alerts(self, candidates: Iterable[Edit], slips: Iterable[Edit], least: float) -> list[Alert]:
@@ -83,28 +93,47 @@ class Scales:
     def _shift(self, edit: Edit) -> float:
         evidence, word = self._evidence, edit.original.lower()
         if evidence.is_misspelling(word):
-            return _KNOWN_MISSPELLING
-        if edit.kind == "split" and evidence.is_unlisted(word):
+            is_term = len(word) <= _SHORT and self._uses(edit) >= _MANY_USES
+            return _REPEATED if is_term else _KNOWN_MISSPELLING
+        if edit.kind == "merge" or (edit.kind == "split" and evidence.is_unlisted(word)):
             return _COMPOUND
-        if edit.kind == "apostrophe" and re.fullmatch("(it|let)['’]?s", word):
-            return _ITS
+        if edit.kind == "apostrophe":
+            return _APOSTROPHE_HABIT * bool(evidence.is_unlisted(word) or _OFTEN_CONFUSED.fullmatch(word))
         if edit.kind != "spelling":
             return 0.0
-        if (uses := self._uses(edit)) >= _MANY_USES:
+        fix, uses = edit.replacement.lower(), self._uses(edit)
+        if uses >= _MANY_USES:
             return _REPEATED
-        if self._is_derived(word, edit.replacement.lower()):
-            return _DERIVED
-        files = evidence.files(edit.replacement)
-        is_alone = uses == 1 and evidence.files(word) <= 1
-        return _USED_ONCE * is_alone + _FIX_IS_USED * (files > 0) + _FIX_IS_COMMON * (files >= SEVERAL_FILES)
+        if _BRITISH_ENDING.sub("iz", word) == fix:
+            return _DIALECT
+        if _CODE_AS_VERB.search(word):
+            return _COINED
+        if stems := self._stems(word, fix):
+            return _COINED if any(map(evidence.is_own, stems)) else _DERIVED
+        if self._is_name(edit) and not evidence.is_own(fix):
+            return _NAME
+        is_alone, files = uses == 1 and evidence.files(word) <= 1, evidence.files(fix)
+        shift = _USED_ONCE * is_alone + _FIX_IS_USED * (files > 0) + _FIX_IS_COMMON * (files >= SEVERAL_FILES)
+        if is_inner_slip(word, fix):
+            return shift + _INNER_SLIP
+        return shift + _SHORT_AND_REPEATED * (len(word) <= _SHORT and not is_alone)
 
-    def _is_derived(self, word: str, fix: str) -> bool:
+    def _stems(self, word: str, fix: str) -> list[str]:
+        """The project's words that this one could be made from."""
         if _DOUBLED.sub(r"\1", word) == _DOUBLED.sub(r"\1", fix):  # "defered" has its stem, but a rule goes first
-            return False
-        ending = _ENDING.search(word)
+            return []
+        evidence, ending, prefix = self._evidence, _ENDING.search(word), _PREFIX.match(word)
         stem = word[: ending.start()] if ending else ""
         stems = [stem, stem + "e"] if stem and not stem.endswith("y") else []
-        return word[1:] == fix or any(self._evidence.files(one) >= SEVERAL_FILES for one in stems)
+        if prefix and len(word) - prefix.end() > 3:
+            stems.append(word[prefix.end() :])
+        used = [one for one in stems if evidence.files(one) >= SEVERAL_FILES and not evidence.is_misspelling(one)]
+        return used + [fix] * (word[1:] == fix)
+
+    def _is_name(self, edit: Edit) -> bool:
+        """A capital that no sentence or title explains."""
+        before = self._prose.text[max(edit.start - _NAME_REACH, 0) : edit.start]
+        return edit.original[0].isupper() and _IN_MID_SENTENCE.search(before) is not None
 
     def _uses(self, edit: Edit) -> int:
         """Of its word in this part of the file, code included, up to `_MANY_USES`."""

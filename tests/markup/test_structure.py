@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import inspect
+import json
 import random
 import runpy
 import tarfile
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rescorer.errors import InputError
 from rescorer.markup.kinds import KINDS, prose_of
 
 ROOT = Path(__file__).parents[2]
@@ -71,6 +73,26 @@ def test_any_input_maps_back(markup, source):
     assert origins == sorted(origins) and starts == sorted(starts) and prose.render([]) == source
     for start, end, origin, is_copy in zip(starts, starts[1:], origins, copied, strict=False):
         assert not is_copy or prose.text[start:end] == source[origin : origin + end - start]
+
+
+NOTEBOOK = json.dumps(
+    {"cells": [{"cell_type": kind, "source": ['# A "😀" word\n', "more"]} for kind in ("markdown", "code")]}
+)
+
+
+@given(st.integers(0, len(NOTEBOOK)), st.integers(0, 3), st.sampled_from([*PARTS, "\\ud83d", ",", ":"]))
+def test_a_damaged_notebook_is_refused_or_stays_json(accepted, at, cut, put):
+    source = NOTEBOOK[:at] + put + NOTEBOOK[at + cut :]
+    try:
+        changed = with_every_word_changed(source, "notebook")
+    except InputError:
+        return
+    accepted()
+    assert json.loads(changed.replace("q", "")) == json.loads(source.replace("q", ""))
+
+
+def test_an_unclosed_tag_hides_the_rest():
+    assert prose_of("<p>A word, 1 < 2.</p>" + "<a " * 100_000, "html").text == "A word, 1 < 2.\n\n"
 
 
 def test_every_lexer_exists_and_finds_a_comment():
