@@ -135,6 +135,11 @@ def open_output(path: PathArg, *, sources: Iterable[PathArg] = ()) -> Iterator[I
         yield stream
 
 
+def user_cache() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("RESCORER_CACHE") or Path(home, "rescorer"))
+
+
 def _descriptor_named(path: Path) -> int | None:
     for _ in range(_MOST_LINKS_FOLLOWED):
         if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd") and path.exists():

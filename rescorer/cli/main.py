@@ -31,8 +31,14 @@ COMMANDS = {
     "tune": "Fit weights to your own references.",
     "wer": "Score and compare systems against references.",
     "lm": "Train, mix, convert and query language models.",
+    "prepare": "Compile and download everything now, for images and offline use.",
 }
-_WITHOUT_KERNELS = ("apply", "wer", "check")  # the last imports numba only once its other processes are at work
+_WITHOUT_KERNELS = (
+    "apply",
+    "wer",
+    "prepare",
+    "check",
+)  # the last imports numba only once its other processes are at work
 
 FAILED, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
 

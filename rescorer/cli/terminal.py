@@ -85,7 +85,7 @@ def _bar(unit: str, total: int | None) -> Iterator[Callable[[int], None]]:
 
 @contextmanager
 def announce_compiling() -> Iterator[None]:
-    """Explain the wait when a kernel is not in numba's cache yet."""
+    """Explain the wait when a kernel is not in the cache yet."""
     from numba.core import event
 
     class FirstCompile(event.Listener):  # type: ignore[misc]
@@ -94,7 +94,7 @@ def announce_compiling() -> Iterator[None]:
         def on_start(self, started: object) -> None:
             if not self.said:
                 self.said = True
-                notice("compiling for this processor; later runs skip this wait")
+                notice("compiling; later runs skip this wait")
 
         def on_end(self, ended: object) -> None:
             pass

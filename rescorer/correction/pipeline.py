@@ -130,7 +130,8 @@ class Pipeline:
                 made = self.weighed(batch.texts, batch.hints, proposals).chosen()
                 batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
         if not self.glossary_only:
-            first = first_pass(language_of(self.lm), batch, self.effort or (FAST if self.neural is None else THOROUGH))
+            effort = self.effort or (FAST if self.neural is None else THOROUGH)
+            first = first_pass(language_of(self.lm), batch, effort, self.threads)
             by_rule = [*propose_apostrophes(batch), *propose_alternatives(batch, self.lm)]
             if self.guards.lexicon.is_english:
                 spelled = propose_spellings(batch, first, self.neural, self.threads)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rescorer.ctc.alphabet import Alphabet
 from rescorer.errors import InputError, LimitError
-from rescorer.kernels import Array, fixed_kernel, inlined_step
+from rescorer.kernels import Array, fixed_kernel, inlined_step, read_only
 
 FrameKind: TypeAlias = Literal["logits", "log_probs", "probs"]
 FRAME_KINDS = ("logits", "log_probs", "probs")
@@ -49,7 +49,8 @@ def checked_frames(given: Any, alphabet: Alphabet, kind: FrameKind | None = None
     if kind == "probs" or (kind is None and _are_probabilities(matrix)):
         with np.errstate(divide="ignore"):
             matrix = np.log(matrix)
-    frames = Frames(np.ascontiguousarray(matrix), matrix.argmax(axis=1), np.zeros(len(matrix)), np.zeros(len(matrix)))
+    scores = read_only(np.ascontiguousarray(matrix))  # as a mapped file is
+    frames = Frames(scores, matrix.argmax(axis=1), np.zeros(len(matrix)), np.zeros(len(matrix)))
     if (frame := _measure(frames)) >= 0:
         raise InputError(f"frame {frame} holds {'NaN' if np.isnan(matrix[frame]).any() else 'no finite best score'}")
     return frames

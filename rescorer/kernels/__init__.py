@@ -3,7 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -13,7 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescorer.errors import RescorerError
-from rescorer.kernels.caching import CheckedCache
+from rescorer.kernels.caching import KernelCache
+from rescorer.kernels.compiling import StepCompiler
+from rescorer.kernels.helper import Wanted, compile_shared
+from rescorer.threads import thread_count
 
 if numba.config.DISABLE_JIT:
     raise RescorerError("rescorer's kernels run only when compiled; unset NUMBA_DISABLE_JIT")
@@ -21,15 +24,19 @@ if numba.config.DISABLE_JIT:
 Array: TypeAlias = NDArray[Any]
 Struct: TypeAlias = Any  # one record of a structured array
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_rehearsal: ContextVar[list[Wanted] | None] = ContextVar("rehearsal", default=None)
+_rehearsed: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, or that allocates arrays."""
-    # numba checks only the kernel's own file for changes. The name decides the cache file, so it carries the rest.
-    function.__qualname__ += f"_{_imported_code_stamp(function.__module__):08x}"
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles
-        dispatcher._cache = CheckedCache(function)
+    dispatcher = numba.njit(nogil=True, _nrt=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(dispatcher, _source_stamp(function))
+    # Another kernel gets a copy to merge into itself, which needs no way in from Python.
+    callee = cache(lambda: _callee(function, _nrt=True))
+    dispatcher.get_call_template = lambda arguments, named: callee().get_call_template(arguments, named)
+    dispatcher.get_overload = lambda signature: callee().get_overload(signature)
     return cast(Function, dispatcher)
 
 
@@ -44,10 +51,30 @@ def fixed_kernel(function: Function) -> Function:
     @wraps(function)
     def call(*arguments: Any) -> Any:
         nonlocal compiled
+        if (noted := _rehearsal.get()) is not None:
+            return noted.append(Wanted(dispatcher, tuple(map(numba.typeof, arguments))))
         compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
         return compiled(*arguments)
 
+    cast(Any, call).dispatcher = dispatcher
     return cast(Function, call)
+
+
+def compile_ahead(rehearse: Callable[..., None], *arguments: object, threads: int | None) -> None:
+    """Compile the `fixed_kernel`s that `rehearse` calls, on two cores if `threads` allows that.
+
+    It is called at most once. Its kernels only note their types then, and return None.
+    """
+    if rehearse in _rehearsed or thread_count(threads) < 2:
+        return
+    noted: list[Wanted] = []
+    token = _rehearsal.set(noted)
+    try:
+        rehearse(*arguments)
+    finally:
+        _rehearsal.reset(token)
+    compile_shared(noted)
+    _rehearsed.add(rehearse)
 
 
 def step(function: Function, inline: bool = False) -> Function:
@@ -55,8 +82,7 @@ def step(function: Function, inline: bool = False) -> Function:
 
     It counts no references, which otherwise costs more than a small function's work.
     """
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    dispatcher = numba.njit(forceinline=inline, **options)(function)
+    dispatcher = _callee(function, forceinline=inline, _nrt=False, pipeline_class=StepCompiler)
     resolve = dispatcher.get_call_template
     # Otherwise every constant and every width of integer passed in would compile one more copy.
     dispatcher.get_call_template = lambda arguments, named: resolve(tuple(map(_widened, arguments)), named)
@@ -66,6 +92,10 @@ def step(function: Function, inline: bool = False) -> Function:
 def inlined_step(function: Function) -> Function:
     """A `step` that takes many arrays, which a call would copy to the stack field by field."""
     return step(function, inline=True)
+
+
+def _callee(function: Callable[..., Any], **options: object) -> Any:
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
 
 
 @step
@@ -84,6 +114,10 @@ def read_only(array: Array) -> Array:
 def _widened(argument: Any) -> Any:
     argument = numba.types.unliteral(argument)
     return numba.int64 if isinstance(argument, numba.types.Integer) and argument.bitwidth < 64 else argument
+
+
+def _source_stamp(function: Callable[..., Any]) -> int:
+    return zlib.crc32(Path(function.__code__.co_filename).read_bytes(), _imported_code_stamp(function.__module__))
 
 
 @cache

@@ -12,6 +12,7 @@ from rescorer.kernels import Function, step
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 STACK_ITEMS = 64
 BLOCK_ITEMS = 1024
+EQUAL_BYTES = 32
 
 
 def inlined(function: Function) -> Function:
@@ -47,6 +48,21 @@ def _bytes_between(_: Any, array: Any, index: Any, first: Any, last: Any) -> Any
         return builder.bitcast(builder.icmp_unsigned("<=", above, vector([high - low] * 64)), _I64)
 
     return types.int64(array, index, first, last), generate
+
+
+def _bytes_equal(_: Any, array: Any, index: Any, wanted: Any) -> Any:
+    """A bit for each of the `EQUAL_BYTES` bytes from `array[index]` on, set if the byte is `wanted`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), EQUAL_BYTES)
+        address = builder.bitcast(_address(context, builder, signature, arguments), vector.as_pointer())
+        byte = context.cast(builder, arguments[2], signature.args[2], types.uint8)
+        first = builder.insert_element(vector(None), byte, _I32(0))
+        copies = builder.shuffle_vector(first, first, ir.VectorType(_I32, EQUAL_BYTES)(None))
+        equal = builder.icmp_unsigned("==", builder.load(address, align=1), copies)
+        return builder.zext(builder.bitcast(equal, ir.IntType(EQUAL_BYTES)), _I64)
+
+    return types.int64(array, index, wanted), generate
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
@@ -100,6 +116,7 @@ def _stack_block(_: Any, kind: Any) -> Any:
 
 load_eight: Any = intrinsic(_load_eight)
 bytes_between: Any = intrinsic(prefer_literal=True)(_bytes_between)
+bytes_equal: Any = intrinsic(_bytes_equal)
 prefetch: Any = intrinsic(_prefetch)
 float_from_bits: Any = intrinsic(_float_from_bits)
 trailing_zeros: Any = intrinsic(_trailing_zeros)

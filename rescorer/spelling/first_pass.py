@@ -8,7 +8,7 @@ import numpy as np
 from rescorer.judging import proposals
 from rescorer.judging.batch import Batch
 from rescorer.judging.proposals import PROPOSAL, Proposals
-from rescorer.kernels import Array, Struct, fixed_kernel, step
+from rescorer.kernels import Array, Struct, compile_ahead, fixed_kernel, step
 from rescorer.lexicon.language import Language
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lexicon.tables import AMERICAN, BRITISH, KNOWN
@@ -16,7 +16,7 @@ from rescorer.spelling.candidates import find_candidates
 from rescorer.spelling.dialects import dialect_of, in_dialect
 from rescorer.spelling.features import FEATURE_ROW, Weighed, describe
 from rescorer.spelling.posteriors import find_posteriors
-from rescorer.spelling.records import MERGED, MOST_WORDS, SOUNDED, SPLIT, Candidates, Effort, leeway
+from rescorer.spelling.records import FAST, MERGED, MOST_WORDS, SOUNDED, SPLIT, Candidates, Effort, leeway
 from rescorer.spelling.screen import SAME_SOUND
 from rescorer.spelling.token_facts import SHOUTED, TokenFacts, read_tokens
 from rescorer.text.casing import match_apostrophes, match_case
@@ -47,7 +47,8 @@ class FirstPass(NamedTuple):
     most_uses: int  # of one unusual word in one text
 
 
-def first_pass(language: Language, batch: Batch, effort: Effort) -> FirstPass:
+def first_pass(language: Language, batch: Batch, effort: Effort, threads: int | None = 1) -> FirstPass:
+    compile_ahead(_rehearse, language, batch.tokenized, threads=threads)
     facts, most_uses = read_tokens(batch.tokenized, language.word_models)
     found = find_candidates(facts, language.candidate_models, effort)
     if not len(found.records):
@@ -59,6 +60,15 @@ def first_pass(language: Language, batch: Batch, effort: Effort) -> FirstPass:
     for source in set(sources).intersection(SOURCES):
         features[source] = np.array([own == source for own in sources])[rows["text"]]
     return FirstPass(Proposals(rows, (_Wording(language.lexicon, worthy),)), features, facts, most_uses)
+
+
+def _rehearse(language: Language, tokenized: TokenBatch) -> None:
+    """Two processes take turns at compiling these, so the order is one that balances them."""
+    facts, _ = read_tokens(tokenized, language.word_models)
+    found = find_candidates(facts, language.candidate_models, FAST)
+    describe(tokenized, facts, language, Weighed(found, np.zeros(0), np.zeros(0, _WORTHY)))
+    find_posteriors(facts, language.lexicon.tables.words, language.word_models.model, found)
+    _tabulate(tokenized, facts, language.lexicon.tables.words, found, FAST.lowest_odds)
 
 
 @dataclass(slots=True)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, kernel, read_only, step
+from rescorer.kernels import Array, kernel, read_only, step, widen
+from rescorer.kernels.intrinsics import EQUAL_BYTES, bytes_equal, trailing_zeros
 
 ROOT = 0
 ABSENT = -1
@@ -35,9 +36,14 @@ def build_trie(keys: Sequence[bytes]) -> Trie:
 @step
 def child(trie: Trie, node: int, label: int) -> int:
     """The node that `label` leads to, or ABSENT."""
-    for candidate in range(trie.children[node], trie.children[node + 1]):
-        if trie.labels[candidate] >= label:
-            return candidate if trie.labels[candidate] == label else ABSENT
+    first, stop = widen(trie.children[node]), widen(trie.children[node + 1])
+    # All labels are compared at once, since a loop would end where the processor cannot foresee it.
+    if stop - first <= EQUAL_BYTES <= len(trie.labels) - first and label >> 8 == 0:
+        found: int = first + trailing_zeros(bytes_equal(trie.labels, first, label))
+        return found if found < stop else ABSENT
+    for candidate in range(first, stop):
+        if trie.labels[candidate] == label:
+            return candidate
     return ABSENT
 
 

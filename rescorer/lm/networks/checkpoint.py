@@ -19,8 +19,8 @@ _STORED_AS = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}  # NumPy 
 class Checkpoint:
     """A model's tensors, by their names without the `model.` or `transformer.` in front."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.paths = tuple(paths)
+    def __init__(self, paths: Sequence[Path], checksum: str | None = None) -> None:
+        self.paths, self.checksum = tuple(paths), checksum
         self._maps: list[mmap.mmap] = []
         self._tensors: dict[str, Array] = {}
         for path in paths:
@@ -37,7 +37,7 @@ class Checkpoint:
         if first is None:
             raise ModelError(f"{files.name}: the model has no model.safetensors (pickled weights are never loaded)")
         if first.suffix != ".json":
-            return cls([first])
+            return cls([first], files.checksum(first))
         shards = read_json(first).get("weight_map")
         if not isinstance(shards, dict) or not shards:
             raise DamagedFileError.of(first, "index")

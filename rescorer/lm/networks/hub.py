@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rescorer.errors import ModelError
-from rescorer.files import PathArg
+from rescorer.files import PathArg, user_cache
 
 SECONDS_TO_ANSWER = 5.0
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -92,6 +92,10 @@ class ModelFiles:
             return path
         raise UnavailableError(f"{self.name}: the model has no {file}")
 
+    def checksum(self, path: Path) -> str | None:
+        """Of a file that `find` gave, if it is pinned."""
+        return DEFAULT.sha256.get(path.name) if self.commit else None
+
     @contextmanager
     def discarding_bad_downloads(self) -> Iterator[None]:
         """Forget a file that has just come and proves damaged, so that the next attempt fetches it again."""
@@ -104,17 +108,20 @@ class ModelFiles:
 
     def _is_sound(self, path: Path) -> bool:
         """A pinned file is read through once, before it is converted; a note beside the graphs remembers that."""
-        if self.commit is None or (expected := DEFAULT.sha256.get(path.name)) is None:
+        if (expected := self.checksum(path)) is None:
             return True
-        note = user_cache() / f"checked-{expected[:20]}-{path.stat().st_size}-{path.stat().st_mtime_ns}"
-        if os.path.exists(note):
+        status = path.stat()
+        times = status.st_mtime_ns, status.st_mtime_ns // 10**9 * 10**9  # an image keeps only whole seconds
+        notes = [user_cache() / f"checked-{expected[:20]}-{status.st_size}-{time}" for time in times]
+        if os.path.exists(notes[0]):
             return True
         with path.open("rb") as stream:
             if hashlib.file_digest(stream, "sha256").hexdigest() != expected:
                 return False
         with suppress(OSError):
-            note.parent.mkdir(parents=True, exist_ok=True)
-            note.touch()
+            user_cache().mkdir(parents=True, exist_ok=True)
+            for note in notes:
+                note.touch()
         return True
 
     def _download(self, file: str) -> Path | None:
@@ -205,11 +212,6 @@ def _discard(path: Path) -> None:
     with suppress(OSError):
         path.resolve().unlink()
         path.unlink()
-
-
-def user_cache() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("RESCORER_CACHE") or Path(home, "rescorer"))
 
 
 def read_json(path: Path) -> dict[str, Any]:

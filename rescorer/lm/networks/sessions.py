@@ -10,9 +10,9 @@ import onnxruntime
 
 from rescorer.archive import load_archive, save_archive
 from rescorer.errors import RescorerError
+from rescorer.files import user_cache
 from rescorer.kernels import Array
 from rescorer.lm.networks.architecture import Architecture
-from rescorer.lm.networks.hub import user_cache
 
 _KIND = "neural graph"
 _VERSION = 2  # raise it when graphs change
@@ -21,7 +21,8 @@ _VERSION = 2  # raise it when graphs change
 def cache_folder(model: Architecture, precision: str) -> Path:
     """A folder whose name changes with the weights, the configuration and the way that graphs are built."""
     files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in model.checkpoint.paths]
-    digest = hashlib.sha256(repr((_VERSION, files, model.config)).encode()).hexdigest()[:20]
+    weights = model.checkpoint.checksum or files  # which still holds when they are copied to another machine
+    digest = hashlib.sha256(repr((_VERSION, weights, model.config)).encode()).hexdigest()[:20]
     return user_cache() / f"{digest}-{precision}"
 
 

@@ -1,0 +1,1 @@
+"""Doing ahead of time all that a first run would do."""
