@@ -24,6 +24,7 @@ TERM_BONUS = 3.0  # log odds, for a reading with a word of the glossary
 _FEWEST_WORDS_TO_TELL = 30
 # Transcripts with half their words wrong share over 0.25 of their word pairs, and one doctor's consultations 0.13.
 _LEAST_SHARED, _LEAST_IN_ORDER = 0.17, 0.7
+_SHORT, _LEAST_SHARED_IF_SHORT = 500, 0.12  # words; one bad minute says little
 _LEAST_CHANCE = 1e-9
 
 
@@ -116,6 +117,6 @@ def _check_same_recording(network: Network, names: Sequence[str], first: int) ->
         pair = network.columns[:, (first, other)]
         same = np.equal(*pair[(pair != NO_WORD).any(1)].T)
         shared = np.count_nonzero(same[1:] & same[:-1]) / min(len(own), len(theirs))
-        if shared < _LEAST_SHARED:
+        if shared < (_LEAST_SHARED if min(len(own), len(theirs)) > _SHORT else _LEAST_SHARED_IF_SHORT):
             problem = f"seems to be of another recording than {names[first]}: they share {shared:.0%} of their phrases"
             raise InputError.at(name, None, problem)
