@@ -39,7 +39,9 @@ from rescorer.threads import map_in_order
 _WORTH_ASKING, _BEYOND_DOUBT = 0.25, 0.93  # the neural model is asked about the places in between
 _BY_RULE = ("consistency", "profile")  # kinds that it has no say in
 _LEAST_CANDIDATE, _LEAST_IN_HASTE = 0.02, 0.06
-_HASTY, _PATIENT = Patience(best_fit=-0.5, slack=0.0), Patience(best_fit=2.0, slack=3.0)
+# In haste only sure edits are reported, and a narrow search finds nearly all of those.
+_NARROW = FAST._replace(slack=1.0, lowest_odds=-2.5)
+_HASTY, _PATIENT = Patience(best_fit=-1.5, slack=-1.0), Patience(best_fit=2.0, slack=3.0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,7 +68,8 @@ class Checker:
         corrector = Corrector(True, "typed", glossary, accept=accept, profile=settings.profile, threads=threads)
         is_hasty = settings.fast and self._least >= DEFAULT_CONFIDENCE
         self._patience, least = (_HASTY, _LEAST_IN_HASTE) if is_hasty else (_PATIENT, _LEAST_CANDIDATE)
-        self._pipeline = replace(corrector.pipeline(), effort=FAST, least_odds=log_odds_of(least))
+        effort = _NARROW if is_hasty and not settings.files else FAST
+        self._pipeline = replace(corrector.pipeline(), effort=effort, least_odds=log_odds_of(least))
         self._spelled: dict[str, str] = {}
 
     def check(

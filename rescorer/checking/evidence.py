@@ -13,7 +13,9 @@ from rapidfuzz.process import cdist
 from rescorer.checking.vocabulary import SEVERAL_FILES, Usage
 from rescorer.kernels import Array, kernel, widen
 from rescorer.lexicon.lexicon import Lexicon
-from rescorer.lexicon.tables import FAMILIAR_LEVEL, KNOWN, MISSPELLING, VALID
+from rescorer.lexicon.tables import AMERICAN, BRITISH, FAMILIAR_LEVEL, KNOWN, MISSPELLING, VALID
+from rescorer.spelling.dialects import in_dialect
+from rescorer.text.casing import match_case
 from rescorer.text.tokens import TokenBatch, tokenize
 
 Speller: TypeAlias = Callable[[list[str]], list[str]]
@@ -76,6 +78,13 @@ class Evidence:
     def is_own(self, original: str) -> bool:
         """Whether this has one of the project's own words."""
         return not self._own.isdisjoint(re.sub(r"['’]\w*", "", original.lower()).split())
+
+    def usual(self, fix: str) -> str:
+        """The American or British form of a word, whichever more files use."""
+        if not self._lexicon.flags([fix])[0] & (AMERICAN | BRITISH):
+            return fix
+        forms = (match_case(in_dialect(fix.lower(), dialect, self._lexicon), fix) for dialect in (AMERICAN, BRITISH))
+        return max((fix, *forms), key=self.files)
 
     @cached_property
     def strangers(self) -> list[str]:

@@ -72,7 +72,7 @@ class Scales:
         return apart(found)
 
     def _alert(self, wrongness: float, rivals: list[Edit], slip: Edit | None) -> Alert:
-        best, suggestions = rivals[0], [rival.replacement for rival in rivals]
+        best, suggestions = rivals[0], [self._evidence.usual(rival.replacement) for rival in rivals]
         is_clear = best.confidence >= _CLEAR_LEAD * sum(rival.confidence for rival in rivals)
         if slip is not None and slip.end == best.end:
             is_clear = slip.replacement == best.replacement or best.confidence >= slip.confidence

@@ -41,6 +41,12 @@ def test_a_slip_in_one_of_the_projects_words(tree, found):
     assert found(field="replacement") == ["vorplexer"]
 
 
+@pytest.mark.parametrize("usual", ["behavior", "behaviour"])
+def test_a_fix_is_in_the_projects_dialect(tree, found, usual):
+    tree({"a.md": f"This is the {usual}.", "b.md": "The default behivior is to wait."})
+    assert found(field="replacement") == [usual]
+
+
 def test_unknown_words_are_reported_on_request_and_never_fixed(tree, check, found):
     text = "The qwzxlk is read by Zvorsky, in `xkcdqq`."
     tree({"a.md": text})
