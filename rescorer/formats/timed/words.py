@@ -1,6 +1,7 @@
 """Edits as changes to whole words, which is what cues and timed words can hold."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,11 @@ _SPACES = " \t\xa0"
 _PARTS = re.compile(rf"{LETTERS}|.", re.DOTALL)
 
 
+def packed(numbers: Iterable[int]) -> "array[int]":
+    """A fifth of the size of a list, which counts where a transcript has several copies of every word."""
+    return array("q", numbers)
+
+
 class WordChange(NamedTuple):
     """Words `first` to `last`, inclusive, become `words`: one for one, several for one, one for several, or none."""
 
@@ -28,9 +34,9 @@ class WordChange(NamedTuple):
 class Words:
     """The words of a text: the given spans, or else what white space parts."""
 
-    def __init__(self, text: str, spans: Sequence[tuple[int, int]] | None = None) -> None:
-        spans = [word.span() for word in re.finditer(r"\S+", text)] if spans is None else spans
-        self.text, self.starts, self.ends = text, [start for start, _ in spans], [end for _, end in spans]
+    def __init__(self, text: str, spans: Iterable[tuple[int, int]] | None = None) -> None:
+        bounds = packed(chain.from_iterable(map(re.Match.span, re.finditer(r"\S+", text)) if spans is None else spans))
+        self.text, self.starts, self.ends = text, bounds[::2], bounds[1::2]
 
     def changes(self, edits: Iterable[Replacement]) -> Iterator[WordChange]:
         """The smallest changes that make these edits, which must be in order."""
@@ -75,7 +81,7 @@ class Pieces:
 
     def __init__(self, gaps: Sequence[str], strings: Sequence[str]) -> None:
         parts = list(chain.from_iterable(zip(gaps, strings, strict=True)))
-        bounds = list(accumulate(map(len, parts)))
+        bounds = packed(accumulate(map(len, parts)))
         self.text, self.starts, self.ends = "".join(parts), bounds[::2], bounds[1::2]
 
     @cached_property

@@ -40,9 +40,14 @@ class Numbering:
     counts: tuple[str, ...] = ()  # the lengths of stretches that follow each other
     characters: tuple[str, ...] = ()  # offsets in the text
 
+    @property
+    def lists(self) -> list[tuple[str, ...]]:
+        """The fields after `words`."""
+        return [paths for paths in astuple(self) if isinstance(paths, tuple)]
+
     def under(self, prefix: str) -> "Numbering":
-        lists = (paths for paths in astuple(self) if isinstance(paths, tuple))
-        return Numbering(f"{prefix}.{self.words}", *(tuple(f"{prefix}.{path}" for path in paths) for paths in lists))
+        lists = (tuple(f"{prefix}.{path}" for path in paths) for paths in self.lists)
+        return Numbering(f"{prefix}.{self.words}", *lists)
 
 
 @dataclass(frozen=True)

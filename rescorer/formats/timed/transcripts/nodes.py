@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 from rescorer.errors import json_error
 from rescorer.files import BYTE_ORDER_MARK
+from rescorer.formats.timed.words import packed
 from rescorer.text.edits import Patch, patched
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -18,6 +18,7 @@ Path: TypeAlias = tuple[str | int, ...]
 EACH, RANK = "*", "#"
 
 _decode = json.JSONDecoder().raw_decode
+_pass_over = json.JSONDecoder(object_pairs_hook=len).raw_decode  # finds the end, and keeps no second copy
 _BETWEEN_MEMBERS = re.compile(r"[ \t\r\n]*[,:]?[ \t\r\n]*")
 _BETWEEN_DOCUMENTS = re.compile(rf"[\s{BYTE_ORDER_MARK}]*")
 _CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
@@ -36,39 +37,44 @@ class Node:
     def of_items(cls, items: list["Node"]) -> "Node":
         """Documents that follow each other, as an array."""
         node = cls(items[0].raw, items[0].start, items[-1].end, [item.value for item in items])
-        node.items = items
+        node._bounds = [item.start for item in items], [item.end for item in items]
         return node
 
     @cached_property
-    def items(self) -> list["Node"]:
-        """The elements of an array, or the keys and values of an object in turn."""
-        nodes: list[Node] = []
-        at = self.start + 1
+    def _bounds(self) -> tuple[Sequence[int], Sequence[int]]:
+        """The starts and the ends of an array's elements, or of an object's keys and values in turn."""
+        starts, ends, at = packed(()), packed(()), self.start + 1
         while (at := _skip(_BETWEEN_MEMBERS, self.raw, at)) < self.end - 1:
-            value, end = _decode(self.raw, at)
-            if isinstance(self.value, list):  # decoded again only to find its end; one copy is enough to keep
-                value = self.value[len(nodes)]
-            elif len(nodes) % 2:
-                value = self.value[nodes[-1].value]
-            nodes.append(Node(self.raw, at, end, value))
-            at = end
-        return nodes
+            starts.append(at)
+            ends.append(at := _pass_over(self.raw, at)[1])
+        return starts, ends
 
     @cached_property
-    def members(self) -> dict[str, "Node"]:
-        return {key.value: value for key, value in zip(self.items[::2], self.items[1::2], strict=True)}
+    def _places(self) -> dict[str, int]:
+        """Where in `_bounds` each key's value is."""
+        return {_decode(self.raw, start)[0]: 2 * number + 1 for number, start in enumerate(self._bounds[0][::2])}
+
+    @cached_property
+    def _members(self) -> dict[str | int, "Node"]:
+        return {}
+
+    def member(self, key: str | int) -> "Node":
+        if key not in self._members:
+            (starts, ends), place = self._bounds, key if isinstance(key, int) else self._places[key]
+            self._members[key] = Node(self.raw, starts[place], ends[place], self.value[key])
+        return self._members[key]
 
     @cached_property
     def character_offsets(self) -> Sequence[int]:
         """Where each character of a string is written, escapes taken into account; last, its closing quote."""
         if self.end - self.start == len(self.value) + len('""'):
             return range(self.start + 1, self.end)
-        return [found.start() for found in _CHARACTER.finditer(self.raw, self.start + 1, self.end)]
+        return packed(map(re.Match.start, _CHARACTER.finditer(self.raw, self.start + 1, self.end)))
 
     def at(self, path: Path) -> "Node":
         node = self
         for key in path:
-            node = node.items[key] if isinstance(key, int) else node.members[key]
+            node = node.member(key)
         return node
 
     def written(self, patches: Iterable[Patch]) -> str:
@@ -83,7 +89,7 @@ class Node:
         for path, value in fields.items():
             holder, key = lookup(self.value, path[:-1]), path[-1]
             if isinstance(holder, dict) and holder and key not in holder:
-                end = self.at(path[:-1]).items[-1].end
+                end = self.at(path[:-1])._bounds[1][-1]
                 yield Patch(end, end, f", {self._encoded({key: value})[1:-1]}")
             elif _has(holder, key) and holder[key] != value:
                 node = self.at(path)
@@ -91,14 +97,16 @@ class Node:
 
     def spliced(self, replaced: Mapping[int, Sequence[str]]) -> Patch:
         """Put any number of new elements, as JSON, in the place of some elements of an array."""
-        items, raw = self.items, self.raw
-        gaps = [raw[item.end : following.start] for item, following in pairwise(items)]
-        gaps.append(gaps[-1] if gaps else "," + (raw[self.start + 1 : items[0].start] or " "))
+        (starts, ends), raw = self._bounds, self.raw
+        last_gap = raw[ends[-2] : starts[-1]] if len(starts) > 1 else "," + (raw[self.start + 1 : starts[0]] or " ")
         parts: list[str] = []
-        for place, (item, gap) in enumerate(zip(items, gaps, strict=True)):
-            for new in replaced.get(place, [raw[item.start : item.end]]):
-                parts += new, gap
-        return Patch(items[0].start, items[-1].end, "".join(parts[:-1]))
+        done = 0
+        for place in [*sorted(replaced), len(starts)]:
+            untouched = [(place - 1, raw[starts[done] : ends[place - 1]])] if done < place else []
+            for before, text in [*untouched, *((place, new) for new in replaced.get(place, ()))]:
+                parts += text, raw[ends[before] : starts[before + 1]] if before + 1 < len(starts) else last_gap
+            done = place + 1
+        return Patch(starts[0], ends[-1], "".join(parts[:-1]))
 
     def _encoded(self, value: object) -> str:
         return json.dumps(value, ensure_ascii=self.raw.isascii())
@@ -159,6 +167,12 @@ def _has(holder: Any, key: str | int) -> bool:
 def _skip(pattern: re.Pattern[str], raw: str, at: int) -> int:
     found = pattern.match(raw, at)
     return found.end() if found else at
+
+
+def parse_only(raw: str, keys: Container[str | int]) -> Node:
+    """A document that is known to be valid. Its `value` has only the members with these keys, to save memory."""
+    value = json.loads(raw, object_pairs_hook=lambda pairs: {key: member for key, member in pairs if key in keys})
+    return Node(raw, 0, len(raw), value)
 
 
 def parse_documents(raw: str, source: str) -> Iterator[Node]:

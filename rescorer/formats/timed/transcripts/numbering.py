@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 
 from rescorer.formats.timed.transcripts.layouts import Numbering
-from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, parse_documents, path_of
+from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, parse_only, path_of
 from rescorer.text.edits import Patch, patched
 
 _ID = re.compile(r'"id"\s*:\s*(\d{1,15})\b(?![.eE])')
@@ -21,7 +21,8 @@ def renumbered(
     has_moved = any(len(new) != 1 for new in replaced.values())
     if not has_moved and not any(_numbers(old, numbering.characters)):
         return raw
-    (root,) = parse_documents(raw, "")
+    patterns = chain.from_iterable(numbering.lists)
+    root = parse_only(raw, {key for pattern in patterns for key in path_of(pattern)})
     patches = list(_characters(root, numbering, in_text))
     if has_moved:
         count = len(lookup(old.value, path_of(numbering.words)))

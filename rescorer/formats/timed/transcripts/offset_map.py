@@ -1,6 +1,7 @@
 """Carrying edits over to another copy of a text, which may differ in spacing, case, punctuation, order or wording."""
 
 import re
+import sys
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ from itertools import accumulate, groupby
 
 from rapidfuzz.distance import Levenshtein
 
-from rescorer.formats.timed.words import LETTERS
+from rescorer.formats.timed.words import LETTERS, packed
 from rescorer.text.casing import match_case
 from rescorer.text.edits import Patch
 
@@ -28,9 +29,10 @@ class Tokens:
 
     def __init__(self, text: str) -> None:
         parts = _TOKEN.split(text)
-        bounds = list(accumulate(map(len, parts)))
+        bounds = packed(accumulate(map(len, parts)))
         self.text, self.starts, self.ends = text, bounds[:-1:2], bounds[1::2]
-        self.keys = " ".join(parts[1::2]).lower().replace("'", "").replace("’", "").split(" ") if self.starts else []
+        letters = " ".join(parts[1::2]).lower().replace("'", "").replace("’", "")
+        self.keys = list(map(sys.intern, letters.split(" "))) if self.starts else []
 
     def under(self, start: int, end: int) -> range:
         return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
@@ -64,11 +66,11 @@ class OffsetMap:
     def __init__(self, original: Tokens, copy: str, window: range | None = None, *, whole: bool = True) -> None:
         self.original, self.copy = original, original if copy == original.text else Tokens(copy)
         self.window = range(len(original.keys)) if window is None else window
-        self.sources = [UNMATCHED] * len(self.copy.keys)
+        self.sources = packed([UNMATCHED]) * len(self.copy.keys)
         if window is not None:
             self._align(range(len(self.sources)), window)
         elif self.copy.keys == original.keys:
-            self.sources = list(self.window)
+            self.sources = packed(self.window)
         else:
             self._match_anchors()
             if whole:
@@ -97,7 +99,7 @@ class OffsetMap:
             sides = self.copy.keys[gap.start : gap.stop], self.original.keys[between.start : between.stop]
             for block in Levenshtein.editops(*sides).as_matching_blocks():
                 at = gap.start + block.a
-                self.sources[at : at + block.size] = between[block.b : block.b + block.size]
+                self.sources[at : at + block.size] = packed(between[block.b : block.b + block.size])
 
     def _match_anchors(self) -> None:
         keys, own, sources = self.original.keys, self.copy.keys, self.sources
@@ -173,7 +175,7 @@ class Carrier:
         sources, found, carried = offsets.sources, [], set()
         for at in [at for at, source in enumerate(sources) if source in self._patches]:
             tokens, patch = self._patches[sources[at]]
-            if sources[at : at + len(tokens)] == list(tokens):
+            if sources[at : at + len(tokens)] == packed(tokens):
                 found.append(self._moved(patch, tokens, offsets, at))
                 carried.add(tokens.start)
         for gap, _ in offsets.gaps() if by_wording else ():

@@ -226,7 +226,7 @@ def _transcripts(documents: list[Node]) -> Iterator[tuple[Node, Layout | None]]:
         elif _are_segments(node.value):
             yield node, BARE_SEGMENTS
         elif any(map(layout_of, node.value)):
-            for item in node.items:
+            for item in map(node.member, range(len(node.value))):
                 yield from _transcripts([item]) if isinstance(item.value, dict) else [(item, None)]
         else:
             yield node, None
