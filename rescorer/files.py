@@ -75,6 +75,21 @@ def read_lines(
         )
 
 
+def read_text(path: PathArg, most: int, what: str) -> str:
+    """A UTF-8 file that has no option for its encoding, such as settings. `what` names its kind in an error."""
+    lines = read_lines(path, longest=most + 1, advice="save it as UTF-8")
+    return "".join(limited(lines, most, display_name(path), what))
+
+
+def limited(pieces: Iterable[str], most: int, name: PathArg, what: str) -> Iterator[str]:
+    """The pieces of a text, which is refused as soon as it has more than `most` characters."""
+    size = 0
+    for piece in pieces:
+        if (size := size + len(piece)) > most:
+            raise LimitError.at(name, None, f"{what} may have at most {most:,} characters")
+        yield piece
+
+
 def decode_lines(
     stream: IO[bytes],
     name: str,

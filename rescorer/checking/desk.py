@@ -13,9 +13,11 @@ from rescorer.checking.projects import Project
 from rescorer.checking.reading import page_of
 from rescorer.checking.settings import Roots, accept_for_good
 from rescorer.checking.vocabulary import Usage, words_in
-from rescorer.errors import InputError
+from rescorer.errors import InputError, LimitError
 from rescorer.formats.marked_up import read_whole
 from rescorer.lm.protocol import LanguageModel
+
+MAX_OPEN_CHARACTERS = 2_000_000  # each key has the whole text checked again
 
 
 @dataclass
@@ -54,6 +56,8 @@ class Desk:
         opened = self._opened(path)
         if opened.project.excludes(path):
             return None
+        if len(text) > MAX_OPEN_CHARACTERS:
+            raise LimitError.at(path, None, f"a file in an editor may have at most {MAX_OPEN_CHARACTERS:,} characters")
         page = page_of(path, markup, text)
         opened.has_words(path, set(page.words.split()))
         return opened.checker.check([page], opened.usage)[0]

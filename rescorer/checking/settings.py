@@ -8,7 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rescorer.checking.word_lists import BORROWED_FILES, borrowed_settings, read_word_list
+from rescorer.checking.word_lists import (
+    BORROWED_FILES,
+    MAX_SETTINGS_CHARACTERS,
+    borrowed_settings,
+    read_word_list,
+    settings_text,
+)
 from rescorer.errors import InputError
 from rescorer.files import read_lines
 from rescorer.formats.output import line_end, text_output
@@ -121,16 +127,23 @@ def accept_for_good(root: Path, entry: str) -> None:
 
 def _own_table(folder: Path) -> tuple[Path, dict[str, Any]] | None:
     for path in (folder / OWN_FILE, folder / SHARED_FILE):
-        if not os.path.isfile(path) or (path.name == SHARED_FILE and b"rescorer" not in path.read_bytes()):
+        if not os.path.isfile(path) or (path.name == SHARED_FILE and not _mentions_us(path)):
             continue
+        text = settings_text(path)
         try:
-            table = tomllib.loads("".join(read_lines(path)))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            table = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:  # also a number with too many digits
             raise InputError.at(path, None, f"not valid TOML ({error})") from None
         nested = table["tool"].get("rescorer") if isinstance(table.get("tool"), dict) else None
         if isinstance(nested, dict) or path.name == OWN_FILE:
             return path, nested if isinstance(nested, dict) else table
     return None
+
+
+def _mentions_us(path: Path) -> bool:
+    """Other tools' settings are no business of ours, even if they are broken."""
+    with path.open("rb") as stream:
+        return b"rescorer" in stream.read(MAX_SETTINGS_CHARACTERS)
 
 
 def _checked(key: str, value: Any, is_right: bool, wanted: str) -> Any:

@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from rescorer.checking.word_lists import MAX_SETTINGS_CHARACTERS
 from rescorer.errors import InputError
+from rescorer.files import limited
 from rescorer.markup.kinds import markup_of_file
 
 _NOT_OURS = frozenset(("node_modules", "__pycache__", "site-packages"))
@@ -113,4 +116,9 @@ def _ignored_above(folder: Path) -> list[Patterns]:
 
 def _patterns_in(folder: Path, name: str) -> list[Patterns]:
     path = folder / name
-    return patterns_of(folder, path.read_text("utf-8-sig", "replace").splitlines()) if path.is_file() else []
+    if not path.is_file():
+        return []
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        lines = iter(partial(stream.readline, MAX_SETTINGS_CHARACTERS + 1), "")
+        text = "".join(limited(lines, MAX_SETTINGS_CHARACTERS, path, "a file of settings"))
+    return patterns_of(folder, text.splitlines())

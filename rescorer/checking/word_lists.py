@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from rescorer.errors import RescorerWarning
-from rescorer.files import read_lines
+from rescorer.files import read_text
+
+MAX_SETTINGS_CHARACTERS, MAX_LIST_CHARACTERS = 1_000_000, 20_000_000
 
 _CSPELL_FILES = (
     *(f"{name}.{suffix}" for name in ("cspell", ".cspell") for suffix in ("json", "jsonc", "yaml", "yml")),
@@ -21,14 +23,21 @@ _CSPELL_FILES = (
 _CODESPELL_FILES = ("pyproject.toml", "setup.cfg", ".codespellrc")
 BORROWED_FILES = (*_CODESPELL_FILES, *_CSPELL_FILES)
 
-_JSON_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*(?s:.*?)\*/')
-_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
+# A string or comment that is never closed runs to the end, or each one of many would be read that far.
+_JSON_STRING = r'("(?:[^"\\]|\\(?s:.))*+"?)'
+_JSON_EXTRAS = re.compile(rf"{_JSON_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*[\]}}])")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+
+
+def settings_text(path: Path) -> str:
+    return read_text(path, MAX_SETTINGS_CHARACTERS, "a file of settings")
 
 
 def read_word_list(path: Path) -> list[str]:
     """A word a line. `#` begins a comment, and cspell's `!` marks a word that is forbidden."""
-    entries = (line.partition("#")[0].strip() for line in read_lines(path))
+    text = read_text(path, MAX_LIST_CHARACTERS, "a word list")
+    entries = (line.partition("#")[0].strip() for line in text.splitlines())
     return [entry for entry in entries if entry and not entry.startswith("!")]
 
 
@@ -50,7 +59,7 @@ def borrowed_settings(root: Path) -> tuple[list[str], list[str]]:
 
 
 def _codespell(path: Path) -> tuple[list[str], list[str]]:
-    text = "".join(read_lines(path))
+    text = settings_text(path)
     if "codespell]" not in text:
         return [], []
     section: Mapping[str, Any]
@@ -71,7 +80,7 @@ def _codespell(path: Path) -> tuple[list[str], list[str]]:
 
 
 def _cspell(path: Path) -> tuple[list[str], list[str]]:
-    text = "".join(read_lines(path))
+    text = settings_text(path)
     if path.suffix in (".yaml", ".yml"):
         import yaml
 

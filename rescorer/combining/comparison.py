@@ -46,6 +46,16 @@ class Comparison(NamedTuple):
         return places
 
 
+def check_count(transcripts: int) -> None:
+    if transcripts > MAX_TRANSCRIPTS:
+        raise LimitError(f"at most {MAX_TRANSCRIPTS} transcripts can be combined, not {transcripts}")
+
+
+def check_length(characters: int, name: str) -> None:
+    if characters > MAX_CHARACTERS:
+        raise LimitError.at(name, None, f"a recording may have {MAX_CHARACTERS:,} characters; combine it in parts")
+
+
 def compare(
     texts: Sequence[str],
     names: Sequence[str],
@@ -55,11 +65,9 @@ def compare(
     threads: int | None = None,
 ) -> Comparison:
     """Transcripts without words, but for the first, are left out."""
-    if len(texts) > MAX_TRANSCRIPTS:
-        raise LimitError(f"at most {MAX_TRANSCRIPTS} transcripts can be combined, not {len(texts)}")
+    check_count(len(texts))
     for text, name in zip(texts, names, strict=True):
-        if len(text) > MAX_CHARACTERS:
-            raise LimitError.at(name, None, f"a recording may have {MAX_CHARACTERS:,} characters; combine it in parts")
+        check_length(len(text), name)
     said = list(map(spoken, texts))
     given_as = [number for number in in_fixed_order(said) if said[number].words or number == 0]
     transcripts = [said[number] for number in given_as]

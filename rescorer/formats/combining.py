@@ -4,13 +4,14 @@ import csv
 import io
 import warnings
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from rescorer.errors import InputError, RescorerWarning
+from rescorer.errors import InputError, LimitError, RescorerWarning
 from rescorer.files import BYTE_ORDER_MARK, PathArg, display_name
 from rescorer.formats.blocks import Block
 from rescorer.formats.correcting import file_writers
@@ -19,6 +20,7 @@ from rescorer.formats.kinds import FORMATS, kind_by_name
 from rescorer.formats.output import refuse_overwriting, text_output
 from rescorer.formats.reviewing.findings import Finding, findings
 from rescorer.formats.reviewing.sheet import as_text_cell
+from rescorer.formats.source import MAX_WHOLE_CHARACTERS
 from rescorer.text.edits import Edit, shifted
 from rescorer.text.hints import Hints, Markup, Spans
 
@@ -71,12 +73,21 @@ class _Transcript(NamedTuple):
 
     @classmethod
     def read(cls, document: Document) -> "_Transcript":
-        blocks, grouped = list(document.blocks), dict[str | None, list[Block]]()
-        for block in blocks:
+        from rescorer.combining.comparison import check_length
+
+        blocks, grouped, sizes = list[Block](), dict[str | None, list[Block]](), Counter[str | None]()
+        size = 0
+        for block in document.blocks:
+            blocks.append(block)
             if block.problem:
                 raise block.problem
             if block.text:
                 grouped.setdefault(block.recording, []).append(block)
+                sizes[block.recording] += len(block.text)
+                check_length(sizes[block.recording], document.name)
+            if (size := size + len(block.text or " ")) > MAX_WHOLE_CHARACTERS:
+                problem = f"a file to combine may have at most {MAX_WHOLE_CHARACTERS:,} characters of speech"
+                raise LimitError.at(document.name, None, problem)
         between = _BETWEEN_BLOCKS[document.format.family]
         return cls(document, blocks, {name: _Recording(own, between) for name, own in grouped.items()})
 
@@ -103,10 +114,12 @@ def combine_files(
 
     `doubts` names a CSV file for the places to listen to. The other options are those of `correct_file`.
     """
+    from rescorer.combining.comparison import check_count
     from rescorer.correction.combination import combine
 
     if isinstance(sources, str) or len(sources) < 2:
         raise InputError("give a list of two or more transcripts of one recording")
+    check_count(len(sources))
     refuse_overwriting(sources[1:], [destination])
     refuse_overwriting([*sources, destination], [doubts, review, html])
     names, pipeline = list(map(display_name, sources)), corrector.pipeline()

@@ -8,7 +8,7 @@ from itertools import count, islice
 from pathlib import PurePath
 
 from rescorer.errors import InputError, LimitError
-from rescorer.files import BYTE_ORDER_MARK, MAX_LINE_CHARACTERS, PathArg
+from rescorer.files import BYTE_ORDER_MARK, MAX_LINE_CHARACTERS, PathArg, limited
 
 PIECE_CHARACTERS = 1 << 16
 MAX_WHOLE_CHARACTERS = 100_000_000
@@ -40,6 +40,11 @@ def refuse_other_than_text(start: bytes, name: str) -> None:
     for kind, signature in _NOT_TEXT.items():
         if re.match(signature, start):
             raise InputError.at(name, None, f"this seems to be {kind}, not text")
+
+
+def held_whole(pieces: Iterable[str], name: str) -> Iterator[str]:
+    """The pieces of a file that must be in memory all at once."""
+    return limited(pieces, MAX_WHOLE_CHARACTERS, name, "a file of this format")
 
 
 class Source:
@@ -105,12 +110,5 @@ class Source:
 
     def whole(self) -> tuple[str, str]:
         """The byte-order mark, or "", and all the rest."""
-        parts, size = [], 0
-        for piece in self.pieces():
-            parts.append(piece)
-            size += len(piece)
-            if size > MAX_WHOLE_CHARACTERS:
-                problem = f"a file of this format may have at most {MAX_WHOLE_CHARACTERS:,} characters"
-                raise LimitError.at(self.name, None, problem)
-        text = "".join(parts)
+        text = "".join(held_whole(self.pieces(), self.name))
         return (BYTE_ORDER_MARK, text[1:]) if text.startswith(BYTE_ORDER_MARK) else ("", text)

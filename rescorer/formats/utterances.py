@@ -14,7 +14,7 @@ from rescorer.files import PathArg, display_name, read_lines
 from rescorer.formats import kinds, nist
 from rescorer.formats.blocks import Block
 from rescorer.formats.records import Record, parse_records
-from rescorer.formats.source import Source, suffix_of
+from rescorer.formats.source import Source, held_whole, suffix_of
 from rescorer.tables import parse_table
 
 Entry: TypeAlias = tuple[int | None, Utterance]
@@ -79,7 +79,7 @@ def read_utterances(
             layout, lines = _text_layout(path, [line for line in head if line.strip()]), chain(head, lines)
     fields = (field,) if field else _REFERENCE_FIELDS if is_reference else _OUTPUT_FIELDS
     if layout in ("stm", "ctm"):
-        timed = (nist.read_stm if layout == "stm" else nist.read_ctm_words)(lines, name)
+        timed = (nist.read_stm if layout == "stm" else nist.read_ctm_words)(held_whole(lines, name), name)
         whole_ones = nist.whole_recordings(timed)
         return UtteranceFile(name, layout.upper(), whole_ones, has_ids=True, layout=layout, recordings=timed)
     if (row := kinds.FORMATS.get(layout)) and row.family == "timed" and row.read:

@@ -14,14 +14,21 @@ from rescorer.files import PathArg
 from rescorer.formats.documents import ReadOptions
 from rescorer.learning.alignment import Edited
 from rescorer.learning.corrections import learn_changes
-from rescorer.learning.lessons import Lesson, TextOrPath, correction_lessons, document_lessons, is_table, review_lessons
+from rescorer.learning.lessons import (
+    MAX_CHARACTERS,
+    Lesson,
+    TextOrPath,
+    correction_lessons,
+    document_lessons,
+    is_table,
+    review_lessons,
+)
 from rescorer.learning.report import Findings, HeldOut, describe
 from rescorer.learning.turned_down import editors_verdicts, reviewers_verdicts, with_verdicts
 from rescorer.learning.vocabulary import learn_vocabulary
 from rescorer.profiles.profile import Profile, ProfileOption, profile_for
 from rescorer.text.words import normalised_words
 
-MAX_CHARACTERS = 200_000_000  # in one call; a profile can grow over many
 MAX_PAIR_CHARACTERS = 2_000_000  # some 40 hours of speech; aligning takes more than linear time
 _LEAST_SHARED, _LEAST_TO_COMPARE = 0.25, 40  # the share of words that two versions have in common, from so many words
 _HELD_OUT, _LEAST_HELD_OUT = 0.25, 50  # a share of the corrected words, and their number

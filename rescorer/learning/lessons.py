@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from rescorer.checking.walking import walk
 from rescorer.errors import InputError, RescorerWarning
-from rescorer.files import STANDARD_STREAM, PathArg
+from rescorer.files import STANDARD_STREAM, PathArg, limited
 from rescorer.formats.correcting import warn_of
-from rescorer.formats.documents import ReadOptions, open_document
+from rescorer.formats.documents import Document, ReadOptions, open_document
 from rescorer.formats.kinds import formats_by_suffix
 from rescorer.formats.marked_up import parsed
 from rescorer.formats.reviewing.applying import apply_listed, named_source
@@ -21,6 +21,7 @@ from rescorer.markup.kinds import KINDS
 
 TextOrPath: TypeAlias = str | os.PathLike[str]
 
+MAX_CHARACTERS = 200_000_000  # in one call; a profile can grow over many
 _PROBLEMS_NAMED = 3
 
 
@@ -133,18 +134,25 @@ def review_lessons(reviews: Iterable[PathArg]) -> Iterator[Lesson]:
 def text_of(path: PathArg, reading: ReadOptions) -> str:
     """The prose of a document, a transcript or a table's column."""
     if Path(path).suffix.lower() in (*READERS, *OLDER_KINDS):
-        return read_office(path)
+        return "\n".join(_within_limit(read_office(path), path))
     column = reading.column if reading.format or is_table(path) else None
     source = STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path
     with open_document(source, ReadOptions(reading.format, column, reading.encoding)) as document:
-        texts = []
-        for block in document.blocks:
-            if block.problem:
-                warn_of(block.problem)
-            texts.append(block.text or "")
+        texts = list(_within_limit(_texts(document), document.name))
     if document.format.name in KINDS:
         return parsed("".join(texts), document.format.name, document.name).readable()
     return "\n".join(texts)
+
+
+def _texts(document: Document) -> Iterator[str]:
+    for block in document.blocks:
+        if block.problem:
+            warn_of(block.problem)
+        yield block.text or ""
+
+
+def _within_limit(texts: Iterable[str], name: PathArg) -> Iterator[str]:
+    return limited(texts, MAX_CHARACTERS, name, "what is learned from at a time")
 
 
 def is_table(path: PathArg) -> bool:

@@ -58,7 +58,8 @@ READERS: dict[str, Callable[[IO[bytes]], Iterator[str]]] = {".pdf": _pdf, ".docx
 OLDER_KINDS = {".doc": ".docx", ".odt": ".docx", ".rtf": ".docx", ".ppt": ".pptx", ".odp": ".pptx", ".key": ".pptx"}
 
 
-def read_office(path: PathArg) -> str:
+def read_office(path: PathArg) -> Iterator[str]:
+    """Pages or paragraphs."""
     suffix = Path(path).suffix.lower()
     if suffix in OLDER_KINDS:
         raise InputError.at(path, None, f"cannot be read; save it as {OLDER_KINDS[suffix]} or PDF")
@@ -67,7 +68,7 @@ def read_office(path: PathArg) -> str:
     try:
         if _unpacked_size(stream) > MAX_BYTES:
             raise LimitError.at(path, None, f"a document may have at most {MAX_BYTES:,} bytes, unpacked")
-        return "\n".join(READERS[suffix](stream))
+        yield from READERS[suffix](stream)
     except ImportError:
         raise InputError.at(path, None, f"{suffix} files need: pip install 'rescorer[documents]'") from None
     except LimitError:

@@ -12,6 +12,7 @@ from rescorer.files import PathArg
 from rescorer.formats.correcting import find_edits
 from rescorer.formats.documents import ReadOptions
 from rescorer.formats.reviewing.sheet import Review
+from rescorer.judging.proposals import COMBINED, KINDS
 from rescorer.learning.alignment import Edited
 from rescorer.profiles.changes import Change, Tally
 from rescorer.profiles.phrases import neighbours, phrase_of
@@ -49,6 +50,8 @@ def editors_verdicts(pairs: Sequence[Edited], typos: Container[str], corrector: 
 
 def reviewers_verdicts(review: Review, source: PathArg, corrector: Corrector) -> Iterator[Verdict]:
     """A list does not show its deleted rows, so it is made again."""
+    if any(row.kind == KINDS[COMBINED] for row in review.edits):  # it cannot be, without the other transcripts
+        return
     reading = review.reading or ReadOptions()
     offered = list(
         find_edits(corrector, source, format=reading.format, column=reading.column, encoding=reading.encoding)

@@ -15,6 +15,7 @@ from rescorer.text.words import fold, normalised_words
 DictionaryOption: TypeAlias = "Dictionary | PathArg | Iterable[str] | None"
 
 MAX_WORDS = 10_000_000
+MAX_HUNSPELL_BYTES = 50_000_000
 _REMEMBERED_WORDS = 100_000
 _HUNSPELL_SUFFIXES = (".aff", ".dic")
 _ADVICE = "save the word list as UTF-8"
@@ -93,4 +94,7 @@ def dictionary_for(option: DictionaryOption) -> Dictionary | None:
 
 def _bytes_of(path: PathArg) -> bytes:
     with open_input(path) as stream:
-        return stream.read()
+        content = stream.read(MAX_HUNSPELL_BYTES + 1)
+    if len(content) > MAX_HUNSPELL_BYTES:
+        raise LimitError.at(path, None, f"a Hunspell file may have at most {MAX_HUNSPELL_BYTES:,} bytes")
+    return content

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rescorer.errors import InputError, LimitError
-from rescorer.files import PathArg, display_name, open_output, read_lines
+from rescorer.errors import InputError
+from rescorer.files import PathArg, display_name, open_output, read_text
 from rescorer.profiles.changes import TURNED_DOWN, Change, Tally
 from rescorer.profiles.holding import holds
 from rescorer.profiles.profile import LEARNED_CHANGES, LEARNED_WORDS, OWN_RULES, OWN_WORDS
@@ -41,7 +41,7 @@ _NOTES = {
 
 
 def read_profile(path: PathArg, build: Callable[..., Built]) -> Built:
-    name, text = display_name(path), _text_of(path)
+    name, text = display_name(path), read_text(path, MAX_CHARACTERS, "a profile")
     try:
         return build(**_fields(tomllib.loads(text)), own_text=_LEARNED.split(text, maxsplit=1)[0], files=[path])
     except tomllib.TOMLDecodeError as error:
@@ -51,18 +51,6 @@ def read_profile(path: PathArg, build: Callable[..., Built]) -> Built:
         raise InputError.at(name, None, "not a profile: it is nested too deeply") from None
     except ValueError as error:
         raise InputError.at(name, _line_quoted(str(error), text), str(error)) from None
-
-
-def _text_of(path: PathArg) -> str:
-    lines, size = [], 0
-    try:
-        for line in read_lines(path, longest=MAX_CHARACTERS):
-            lines.append(line)
-            if (size := size + len(line)) > MAX_CHARACTERS:
-                raise LimitError.at(display_name(path), None, f"a profile has at most {MAX_CHARACTERS:,} characters")
-    except InputError as error:
-        raise type(error)(re.sub("give its encoding with --encoding.*", "save it as UTF-8", str(error))) from None
-    return "".join(lines)
 
 
 def _line_quoted(problem: str, text: str) -> int | None:

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 from rescorer.checking import checker
-from rescorer.checking.desk import Desk
+from rescorer.checking.desk import MAX_OPEN_CHARACTERS, Desk
 
 WAIT = 300  # seconds, for a first run that compiles
 EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
@@ -111,6 +111,23 @@ def test_typing_fixing_accepting_and_settings(tree):
         editor.text_document_did_save(types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(uri)))
         assert await editor.diagnostics("untitled:Untitled-1") == []
         assert len(editor.messages) == 1 and "fast must be true or false" in editor.messages[0]
+
+    session(script)
+
+
+def test_a_profile_counts_and_is_read_again_and_a_long_text_is_refused(tree):
+    rule = 'version = 1\nalways = [{ from = "e mail", to = "%s" }]\n'
+    tree({"rescorer.toml": 'profile = "house.toml"', "house.toml": rule % "email"})
+
+    async def script(editor):
+        uri = uri_of("a.md")
+        assert [one.message for one in await editor.open(uri, "Send an e mail.")] == ["e mail -> email"]
+        tree({"house.toml": rule % "e-mail"})
+        editor.text_document_did_save(types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(uri)))
+        assert [one.message for one in await editor.diagnostics(uri)] == ["e mail -> e-mail"]
+
+        assert await editor.open(uri_of("long.txt"), "a" * (MAX_OPEN_CHARACTERS + 1)) == []
+        assert len(editor.messages) == 1 and "long.txt: a file in an editor may have at most" in editor.messages[0]
 
     session(script)
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import rescorer
 from rescorer.checking.projects import Project
+from rescorer.checking.word_lists import MAX_LIST_CHARACTERS, MAX_SETTINGS_CHARACTERS
 from rescorer.errors import InputError
 
 TEXT = "We recieved the goverment report.\n"
@@ -99,3 +100,17 @@ def test_damaged_settings_are_read_or_refused(tmp_path_factory, accepted, files,
     except InputError:
         return
     accepted()
+
+
+@pytest.mark.parametrize("name", ["rescorer.toml", ".rescorer-words", ".gitignore", "cspell.json"])
+def test_a_file_past_its_limit_is_named(tree, check, name):
+    most = MAX_LIST_CHARACTERS if name == ".rescorer-words" else MAX_SETTINGS_CHARACTERS
+    tree({name: "#" * (most + 1), "a.md": "All is well."})
+    problem = check()[2]
+    assert name in problem and f"at most {most:,} characters" in problem
+
+
+@pytest.mark.parametrize("opening", ["/* ", '\\"'])
+def test_many_comments_or_strings_that_never_close(tree, check, opening):
+    tree({"cspell.json": opening * 300_000, "a.md": "All is well."})
+    assert "cspell.json cannot be used" in check()[2]

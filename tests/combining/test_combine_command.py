@@ -92,3 +92,22 @@ def test_faults_are_named_and_nothing_is_written(capsys, arguments, message):
     assert run(["combine", *arguments, "--fast"]) == 1
     assert message in capsys.readouterr().err
     assert not list(Path().glob("new*"))
+
+
+def test_a_long_file_is_refused_before_its_end_is_read(fast, monkeypatch):
+    monkeypatch.setattr("rescorer.combining.comparison.MAX_CHARACTERS", 1_000)
+    Path("long.txt").write_bytes(f"{SAID}\n".encode() * 20_000 + b"\xff")
+    with pytest.raises(rescorer.LimitError, match=r"long\.txt: a recording may have 1,000 characters"):
+        rescorer.combine_files(fast, ["long.txt", "b.txt"], "new.txt")
+    with pytest.raises(rescorer.LimitError, match="at most 16 transcripts"):
+        rescorer.combine_files(fast, ["absent.txt"] * 17, "new.txt")
+
+
+def test_its_review_list_teaches_a_profile_and_turns_nothing_down(capsys):
+    Path("b.txt").write_text(SAID.replace("Costs", "Sales of tirzepatide"))
+    Path("c.ctm").write_text(as_ctm(Path("b.txt").read_text()))
+    assert "tirzepatide" in combined("a.txt", SAID.replace("Costs", "Sales of terzepatide"), "--review", "edits.csv")
+    assert run(["learn", "--fast", "--reviewed", "edits.csv", "-o", "own.toml"]) == 0
+    profile = rescorer.Profile.load("own.toml")
+    assert [(one.old, one.new) for one in profile.mishearings] == [("terzepatide", "tirzepatide")]
+    assert not profile.turned_down and "other edits" not in capsys.readouterr().err

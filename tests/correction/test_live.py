@@ -11,6 +11,8 @@ import rescorer
 from rescorer.cli.main import run
 from rescorer.text.edits import patched
 
+from ..damage import DAMAGE, damaged
+
 TALK = (
     "so all of our charts live in graph ana and the alerts go to the team that is on call that week. "
     "We recieved the goverment report on Monday, and nobody has read it.\n\nOpen graph ana now"
@@ -91,3 +93,15 @@ def test_the_command_answers_while_the_pipe_is_open():
             assert process.stdout.readline() == expected
         process.stdin.close()
     assert process.returncode == 0
+
+
+@settings(max_examples=60)
+@given(DAMAGE, st.integers(1, 30))
+def test_a_damaged_stream_loses_nothing(accepted, corrector, damage, size):
+    text, live = damaged(TALK, damage).decode(), corrector.live()
+    released, edits = "", []
+    for start in range(0, len(text) + size, size):
+        released += live.feed(text[start : start + size]) if start < len(text) else live.finish()
+        edits += live.edits
+    assert released == patched(text, edits) and released.count("\n") == text.count("\n")
+    accepted()

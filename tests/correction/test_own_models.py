@@ -3,6 +3,7 @@ import random
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
 
 from recipes.foreign_text import with_typos
 from recipes.other_languages import fit_judges, trials_of
@@ -11,6 +12,8 @@ from rescorer.cli.correct import command
 from rescorer.lexicon.paradigms import Paradigms
 from rescorer.lm.ngram_mixtures import adapt
 from rescorer.spelling.judges import RIGHT
+
+from ..damage import DAMAGE, damaged
 
 pytestmark = pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
 
@@ -114,3 +117,30 @@ def test_the_judges_learn_from_toy_text(german):
     logits = fit_judges(trials, Indifferent(), steps=200)["fast"].logits(trials[0].features)
     is_right = trials[0].labels == RIGHT
     assert logits[is_right, 1].mean() > logits[~is_right, 1].mean() + 2
+
+
+AFFIXES = "SET UTF-8\nFLAG UTF-8\nCOMPOUNDRULE 1\nCOMPOUNDRULE C*C\nBREAK 1\nBREAK -\nSFX N Y 1\nSFX N 0 n [^a]\n"
+DICTIONARY = {"de.aff": AFFIXES, "de.dic": "3\nKarte/N\nTür/C\nschloss/C\n", "de.txt": "# ours\nKarten\nTür 1\n"}
+
+
+@pytest.mark.parametrize("name", DICTIONARY)
+@settings(max_examples=150)
+@given(damage=DAMAGE)
+def test_a_damaged_dictionary_works_or_is_refused(accepted, tmp_path_factory, name, damage):
+    folder = tmp_path_factory.getbasetemp()
+    for own, content in DICTIONARY.items():
+        (folder / own).write_bytes(damaged(content, damage if own == name else ()))
+    try:
+        dictionary = Dictionary.load(folder / name)
+        known = [word for word in ("karten", "türschloss", "tür-karte", "zimmer") if word in dictionary]
+    except InputError as error:
+        assert "de." in str(error)
+        return
+    assert "zimmer" not in known
+    accepted()
+
+
+def test_a_hunspell_file_has_a_limit(hunspell, monkeypatch):
+    monkeypatch.setattr("rescorer.lexicon.dictionary.MAX_HUNSPELL_BYTES", 50)
+    with pytest.raises(InputError, match=r"de\.aff: a Hunspell file may have at most 50 bytes"):
+        Dictionary.load(hunspell)

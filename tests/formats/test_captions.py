@@ -71,6 +71,12 @@ def test_rolling_captions_are_read_once_and_corrected_everywhere(fix, corrector)
     assert "teh" not in fix("trimmed.vtt", rolling("to teh end", "no").replace(" \n", "\n"))
 
 
+def test_a_rolling_line_is_known_again_with_a_no_break_space(fix, corrector):
+    fixed = fix("a.vtt", rolling("to teh end", "no").replace("to teh end", "to&nbsp;teh end"))
+    assert corrector.seen[0][0] == "to teh end no"
+    assert fixed == rolling("to the end", "no").replace("to the end", "to&nbsp;the end")
+
+
 def test_words_that_are_said_twice_count_twice(fix, corrector):
     fix("a.srt", srt("No.", "No.", "It was", "1984", "then"))
     assert corrector.seen[0][0] == "No. No. It was 1984 then"

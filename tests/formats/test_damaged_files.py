@@ -4,13 +4,15 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rescorer import RescorerError, apply_review, correct_file, correct_transcript
+from rescorer import LimitError, RescorerError, apply_review, combine_files, correct_file, correct_transcript
+from rescorer.cli.main import run
 from rescorer.evaluation.scoring import evaluate_utterances
 from rescorer.formats.utterances import matched, read_utterances
 
+from ..damage import DAMAGE, damaged
 from . import caption_files
 from .recognisers import RECOGNISERS, Word
 
@@ -33,19 +35,13 @@ SEEDS = {
     "jsonl": '{"id": 1, "text": "teh", "hypotheses": [{"text": "a"}]}\n{"id": 2, "text": null}\n',
     "csv": 'id,text\n1,"teh, ""a"""\n2,alot\n',
     "tsv": 'id\ttext\n1\t"teh\n2\talot\n',
+    "manifest.json": '{"audio_filepath": "a.wav", "offset": 1.5, "text": "the cat", "pred_text": "teh cat"}\n'
+    + '{"audio_filepath": "a.wav", "offset": 3, "text": "a lot", "pred_text": "alot"}\n',
+    "stm": ";; a note\nr A ann 0.00 2.00 <o,f0> (uh) { mar kit / market }\nr B bo 1.00 2.00 a lot [noise]\n",
     "trn": "a { b / { c / @ } d } (u1)\ne/f (u2)\n",
 }
-SPLINTERS = [*'\n\r\t ,;"\\{}[]<>&/@-:.0é\0\ufeff\x85\u2028', "-->", "null", "1e999", "teh", "&#10;", "<b>", "\\ud800"]
-DAMAGE = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 6), st.sampled_from(["", *SPLINTERS])), max_size=4)
 quick = settings(derandomize=True, max_examples=120, deadline=None)
 pytestmark = pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
-
-
-def damaged(text, damage):
-    for share, cut, splinter in damage:
-        at = int(share * len(text))
-        text = text[:at] + splinter + text[at + cut :]
-    return text.encode()
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +49,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("damaged")
 
 
-@pytest.mark.parametrize("suffix", [suffix for suffix in SEEDS if suffix != "trn"])
+@pytest.mark.parametrize("suffix", [suffix for suffix in SEEDS if suffix not in ("trn", "stm")])
 @quick
 @given(damage=DAMAGE)
 def test_correcting_and_reviewing(accepted, folder, make_corrector, suffix, damage):
@@ -93,6 +89,47 @@ def test_scoring_a_file_against_itself(accepted, folder, suffix, damage):
         reference, output = (read_utterances(path, is_reference=side, field="text") for side in (True, False))
         assert evaluate_utterances(matched(reference, [output]), ["same"]).systems[0].errors == 0
         accepted()
+
+
+@pytest.mark.parametrize("pair", [("stm", "ctm"), ("ctm", "ctm"), ("manifest.json",) * 2], ids=lambda pair: pair[0])
+@settings(quick, max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(damage=DAMAGE, side=st.integers(0, 1))
+def test_scoring_timed_files_and_manifests(accepted, folder, capsys, pair, damage, side):
+    paths = [folder / f"{number}.{suffix}" for number, suffix in enumerate(pair)]
+    for number, suffix in enumerate(pair):
+        paths[number].write_bytes(damaged(SEEDS[suffix], damage if number == side else ()))
+    status, (report, problem) = run(["wer", "--json", *map(str, paths)]), capsys.readouterr()
+    if status:
+        assert any(path.name in problem for path in paths)
+        return
+    assert json.loads(report)["systems"][0]["wer"] >= 0
+    accepted()
+
+
+@pytest.mark.parametrize("suffix", ["txt", "srt", "rolling.vtt", "ass", "ttml", "lrc", "ctm", "json", "csv"])
+@settings(quick, max_examples=30)
+@given(damage=DAMAGE)
+def test_combining(accepted, folder, fast, suffix, damage):
+    first, other, better = folder / f"d.{suffix}", folder / "other.txt", folder / f"better.{suffix}"
+    first.write_bytes(damaged(SEEDS[suffix], damage))
+    other.write_text("Well, the market is up a lot.")
+    try:
+        combine_files(fast, [first, other, other], better, review=folder / "d.list", doubts=folder / "doubts")
+    except RescorerError as error:
+        assert first.name in str(error)
+        return
+    apply_review(folder / "d.list", folder / "applied", first)
+    if suffix != "csv":  # its confidences are not rounded as the list's are
+        assert (folder / "applied").read_bytes() == better.read_bytes()
+    accepted()
+
+
+@pytest.mark.parametrize("suffix", ["srt", "ttml", "json", "stm", "ctm"])
+def test_a_file_that_is_held_whole_has_a_limit(folder, monkeypatch, suffix):
+    monkeypatch.setattr("rescorer.formats.source.MAX_WHOLE_CHARACTERS", 40)
+    (folder / f"long.{suffix}").write_text(SEEDS[suffix])
+    with pytest.raises(LimitError, match=f"long.{suffix}: .* at most 40 characters"):
+        read_utterances(folder / f"long.{suffix}", is_reference=True)
 
 
 KEYS = st.sampled_from(["text", "word", "words", "segments", "word_segments", "start", "end", "score"])

@@ -1,10 +1,17 @@
 import sys
+import tempfile
+import zipfile
+from functools import cache
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
 
 import rescorer
 from rescorer import Corrector, InputError
 from rescorer.cli.main import run
+
+from ..damage import DAMAGE, damaged
 
 RELEASE = """Quarterly Results And Future Plans
 
@@ -129,6 +136,67 @@ def test_a_damaged_document_is_named(tmp_path, name):
     path.write_bytes(path.read_bytes()[:300])
     with pytest.raises(InputError, match=f"{name}.*damaged"):
         rescorer.learn([path])
+
+
+@cache
+def parts_of(name):
+    """The files inside an Office document, or a PDF whole."""
+    with tempfile.TemporaryDirectory() as folder:
+        WRITERS[name](path := Path(folder, name))
+        if name == "a.pdf":
+            return {name: path.read_bytes()}
+        with zipfile.ZipFile(path) as archive:
+            return {part: archive.read(part) for part in archive.namelist()}
+
+
+def write_parts(path, parts):
+    if path.suffix == ".pdf":
+        path.write_bytes(parts[path.name])
+        return
+    with zipfile.ZipFile(path, "w") as archive:
+        for part, content in parts.items():
+            archive.writestr(part, content)
+
+
+@pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=40)
+@given(damage=DAMAGE)
+def test_a_damaged_document_teaches_or_is_refused(accepted, tmp_path_factory, name, damage):
+    parts, path = dict(parts_of(name)), tmp_path_factory.getbasetemp() / name
+    spoken = next(part for part in parts if part in (name, "word/document.xml", "ppt/slides/slide1.xml"))
+    parts[spoken] = damaged(parts[spoken].decode("latin-1"), damage[:1])
+    write_parts(path, parts)
+    try:
+        profile = rescorer.learn([path])
+    except InputError as error:
+        assert name in str(error)
+        return
+    profile.save(path.with_suffix(".toml"))
+    assert rescorer.Profile.load(path.with_suffix(".toml")) == profile
+    accepted()
+
+
+@pytest.mark.filterwarnings("ignore::rescorer.RescorerWarning")
+@settings(max_examples=40)
+@given(document=DAMAGE, before=DAMAGE, after=DAMAGE)
+def test_damaged_texts_give_a_profile_that_loads(accepted, tmp_path_factory, document, before, after):
+    pair = damaged("um, we met anna vos cool of zen trivo", before), damaged(SENTENCE, after)
+    profile = rescorer.learn([damaged(RELEASE, document).decode()], [tuple(side.decode() for side in pair)] * 3)
+    profile.save(path := tmp_path_factory.getbasetemp() / "learned.toml")
+    assert rescorer.Profile.load(path) == profile and corrected(path, "Good morning.") == "Good morning."
+    accepted()
+
+
+def test_files_past_the_limits_are_refused_before_their_end(tmp_path, monkeypatch):
+    monkeypatch.setattr("rescorer.learning.lessons.MAX_CHARACTERS", 1_000)
+    (tmp_path / "long.txt").write_bytes(RELEASE.encode() * 5_000 + b"\xff")
+    with pytest.raises(rescorer.LimitError, match=r"long\.txt: .* at most 1,000 characters"):
+        rescorer.learn([tmp_path / "long.txt"])
+    monkeypatch.setattr("rescorer.learning.office.MAX_BYTES", 100_000)
+    write_word(tmp_path / "a.docx")  # it is smaller than that only while it is packed
+    with pytest.raises(rescorer.LimitError, match="at most 100,000 bytes, unpacked"):
+        rescorer.learn([tmp_path / "a.docx"])
 
 
 def test_a_missing_extra_and_an_old_format_are_named(tmp_path, monkeypatch):

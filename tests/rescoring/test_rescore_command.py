@@ -162,3 +162,12 @@ def test_odd_lines_raise_only_our_errors(accepted, parts):
             for _, hypotheses in parse("".join(parts).splitlines(), "file"):
                 assert hypotheses
                 accepted()
+
+
+@pytest.mark.parametrize("option", ["--glossary", "--profile"])
+def test_templates_refuse_what_they_would_ignore(tmp_path, monkeypatch, capsys, option):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "given").write_text("version = 1\n" if option == "--profile" else "Grafana\n")
+    (tmp_path / "in.txt").write_text("{Heavy|Big} rainfall\n")
+    assert run(["rescore", "--fast", option, "given", "-i", "in.txt", "-o", "out"]) == 2
+    assert option in capsys.readouterr().err and not (tmp_path / "out").exists()

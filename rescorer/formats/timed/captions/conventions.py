@@ -12,6 +12,7 @@ _USUAL_NAME = r"\[[^\]]{1,40}\]:|\([^)]{1,40}\):|[A-Z][\w.'-]{0,30}(?:\s[A-Z\d][
 _USUAL_LABEL = re.compile(rf"{_DASH}({_USUAL_NAME})?\s*")
 # Meeting tools put before each cue whatever name people gave themselves.
 _ANY_LABEL = re.compile(rf"{_DASH}((?:[^\s:]{{1,60}}\s){{0,9}}[^\s:]{{1,60}}\s?:(?!\S))?\s*")
+_BLANK = re.compile(r"[^\S ]")  # a line that is shown again may have no-break spaces for its blanks
 _MOST_WORDS_IN_NAME = 5
 _FEWEST_NAMED_CUES = 4
 _MOMENT_SECONDS = 0.05
@@ -32,7 +33,7 @@ def _find_repeats(raw: str, cues: Sequence[Cue]) -> None:
     """
     is_rolling = False
     for before, cue in pairwise(cues):
-        old, new = ([line.shown.strip() for line in one.lines] for one in (before, cue))
+        old, new = ([_BLANK.sub(" ", line.shown.strip()) for line in one.lines] for one in (before, cue))
         if new[0] not in old or not (is_rolling or cue.start - before.end <= _MOMENT_SECONDS):
             continue
         for count in range(min(len(old), len(new)), 0, -1):
