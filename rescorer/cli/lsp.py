@@ -1,5 +1,6 @@
 """`rescorer lsp`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -22,4 +23,6 @@ def command(neural: str | None, threads: int | None, **settings: Any) -> None:
 
     given = check_options.given(settings, neural)
     Settings().updated(given, Path())  # so that a bad option is refused now
-    Server(Desk(given, check_options.neural_model(neural, threads), threads)).start_io()
+    server = Server(Desk(given, check_options.neural_model(neural, threads), threads))
+    with open(sys.stdout.fileno(), "wb", closefd=False) as answers:  # pygls closes what it writes to
+        server.start_io(stdout=answers)

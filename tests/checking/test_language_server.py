@@ -22,6 +22,10 @@ class Editor(LanguageClient):
         self.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: self.published.put_nowait(params))
         self.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
 
+    async def server_exit(self, server):
+        notices = (await server.stderr.read()).splitlines()
+        self.ending = server.returncode, b"".join(line for line in notices if b"compiling" not in line)
+
     async def diagnostics(self, uri):
         while True:
             params = await asyncio.wait_for(self.published.get(), WAIT)
@@ -58,6 +62,7 @@ def session(script, encoding="utf-16"):
             await editor.shutdown_async(None)
             editor.exit(None)
             await editor.stop()
+        assert editor.ending == (0, b"")
 
     asyncio.run(run())
 
