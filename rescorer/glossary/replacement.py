@@ -18,12 +18,13 @@ from rescorer.text.casing import match_apostrophes
 from rescorer.text.tokens import CODE, DIGITS, FULL_STOP, HYPHEN, PROTECTED, UPPER
 from rescorer.text.words import normalised_words
 
+_BLANK = re.compile(r"[ \xa0]")
 _DIGIT = re.compile(r"\d")
 _NO_LETTER = re.compile(r"[\d&+#@%_/]|\.\w\w")
 _OWN_CASE = re.compile(r"[^\W_][A-Z]|[a-z]\d|\d[a-z]")  # as in "MySQL" and "n8n"
 _TAKES_IES = re.compile(r"[^aeiou]y\Z")
 _LONE_LETTER = re.compile(r"(?<![\w'’])(?![aAiI]\b)[^\W\d_](?![\w'’])")
-_JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ -](?![ -])|(?<=\b\w)\. ?)*+(?<!\.\w)")
+_JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ \xa0-](?![ \xa0-])|(?<=\b\w)\. ?)*+(?<!\.\w)")
 _PROSE_BEFORE = re.compile(r"(?:\A|\s|[—–>])[\"'“‘(\[*_]*\Z")
 _PROSE_AFTER = re.compile(r"[.,;:!?\"'”’)\]*_…]*(?:\Z|\s|[—–<])|-[A-Za-z]+\b(?![./_])")
 _QUANTITY = re.compile(r"\d+ ?[a-z]{1,2}")
@@ -41,7 +42,7 @@ def replacement_for(scan: Scan, match: Match) -> str | None:
         return None
     if not (_JOINED.fullmatch(original) and _is_editable(scan, match) and _keeps_standing_terms(scan, match)):
         return None
-    replacement = _in_place(scan, match, written.rstrip(".!"))
+    replacement = _with_blanks_of(original, _in_place(scan, match, written.rstrip(".!")))
     if not is_declared(scan, match) and _changes_quantity_or_title(scan, match, original):
         return None
     # The guards have the last word, but a match that they would forbid must not crowd out its rivals.
@@ -52,6 +53,13 @@ def replacement_for(scan: Scan, match: Match) -> str | None:
         return replacement.upper()
     opens_sentence = original[0].isupper() and scan.heard.facts["gap"][match.first] >= FULL_STOP
     return replacement[0].upper() + replacement[1:] if opens_sentence and written.split()[0].islower() else replacement
+
+
+def _with_blanks_of(original: str, replacement: str) -> str:
+    """No-break spaces stay where the words are as many as before."""
+    if "\xa0" not in original or len(blanks := _BLANK.findall(original)) != replacement.count(" "):
+        return replacement
+    return "".join(word + blank for word, blank in zip(replacement.split(" "), [*blanks, ""], strict=True))
 
 
 def _takes_s(written: str, original: str) -> bool:
@@ -79,7 +87,7 @@ def restyled(scan: Scan, match: Match) -> str | None:
     entry, original = scan.index.entries[match.entry], scan.texts[match.text][match.start : match.end]
     if original == entry.written or (entry.guessed and not (entry.written.isupper() and original.islower())):
         return None
-    replacement = _in_place(scan, match, entry.written.rstrip(".!"))
+    replacement = _with_blanks_of(original, _in_place(scan, match, entry.written.rstrip(".!")))
     same_but_case = original.lower() == replacement.lower()
     # "3m" may be metres, and "AWS" is not the plural of "AW".
     if original.replace("\xad", "") == replacement or (original[0].isdigit() and _QUANTITY.fullmatch(original)):

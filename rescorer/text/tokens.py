@@ -28,6 +28,7 @@ TOKEN = np.dtype([("start", "i4"), ("end", "i4"), ("flags", "i2"), ("gap", "i2")
 
 _OTHER, _BLANK, _LOWER, _CAPITAL, _DIGIT, _APOSTROPHE, _OPAQUE = range(7)
 _HIDDEN_CODE, _HIDDEN_TAG = 0xFFFC, 0x1F
+_NO_BREAK_SPACE = 0xA0
 _CLASSIFIED = 0x20000
 _SHORTEST_IN_PAIR = 4
 _LONGEST_ROW = 500
@@ -203,8 +204,10 @@ def _is_in_table_row(characters: Array, text_start: int, bar: int) -> bool:
 @step
 def _gap(characters: Array, classes: Array, titles: Array, before: Struct, token: Struct) -> int:
     begin, end = before["end"], token["start"]
-    if end - begin == 1 and (characters[begin] == 32 or characters[begin] == 45):
-        return SPACE if characters[begin] == 32 else HYPHEN
+    if end - begin == 1 and (characters[begin] == ord(" ") or characters[begin] == _NO_BREAK_SPACE):
+        return SPACE
+    if end - begin == 1 and characters[begin] == ord("-"):
+        return HYPHEN
     gap, line_breaks, stopped = LINE_BREAK, 0, False
     for position in range(begin, end):
         symbol = characters[position]

@@ -10,6 +10,8 @@ FIXED = [
         "Grafana",
         "Our charts all live in Grafana, next to the logs.",
     ),
+    ("Our charts all live in graph\xa0ana now.", "Grafana", "Our charts all live in Grafana now."),
+    ("Ask steve\xa0voskuil or Steve\xa0Voskil.", "Steve Voskuil", "Ask Steve\xa0Voskuil or Steve\xa0Voskuil."),
     ("It showed a trial fibrillation.", "atrial fibrillation", "It showed atrial fibrillation."),
     ("He takes a torva statin at night.", "atorvastatin", "He takes atorvastatin at night."),
     ("We run it on cooper netties now.", "Kubernetes", "We run it on Kubernetes now."),
