@@ -17,6 +17,7 @@ from rescorer.text.words import normalised_words
 
 sys.path.append(str(Path(__file__).parents[1]))
 from recipes.datasets import Record, held_out_part, read_set
+from recipes.glossary_recordings import MEASURED_SYSTEMS, consultations
 
 Row = tuple[object, ...]
 
@@ -102,6 +103,12 @@ def accuracy(data: Path, fast: bool) -> None:
         sides = [record["text"] for record in records], corrected(records, rescorer.Glossary(terms))
         missed, left = (term_errors(texts, records, terms) for texts in sides)
         rows.append((f"Earnings-21, {name}: term errors", missed, left, left / missed))
+    drugs = (data / "vocabulary/drugs.txt").read_text("utf-8").splitlines()
+    for system in MEASURED_SYSTEMS:
+        records = [visit | {"text": visit["systems"][system]} for visit in consultations(data, held_out=True)]
+        sides = [record["text"] for record in records], corrected(records, rescorer.Glossary(drugs))
+        missed, left = (term_errors(texts, records, drugs) for texts in sides)
+        rows.append((f"PriMock57, {system}: term errors", missed, left, left / missed))
     print_table(("set and measure", "before", "after", "ratio"), rows)
     bands = {
         low: [right for confidence, right in outcomes if low <= confidence < high]

@@ -18,8 +18,8 @@ from recipes.glossary_trials import Trial, trials
 from recipes.networks import fit_judge
 from recipes.remembered_scores import RememberedScores
 from rescorer.errors import RescorerWarning
-from rescorer.glossary.features import FEATURES
-from rescorer.glossary.judging import JUDGES_FILE, NEURAL_FEATURES, doubtful, judged_matches, neural_features
+from rescorer.glossary.features import FEATURES, MOST_REPEATS
+from rescorer.glossary.judging import DOUBT, JUDGES_FILE, NEURAL_FEATURES, doubtful, judged_matches, neural_features
 from rescorer.judging.network import Judge, save_judges
 from rescorer.judging.neural_gains import Question, neural_gains
 from rescorer.kernels import Array
@@ -28,10 +28,10 @@ from rescorer.lm.protocol import LanguageModel
 SEED = 4
 # Each recording is heard by many recognisers, so its rows repeat; harm to clean text counts for more than a missed fix.
 WEIGHTS = {
-    **{"own list": 2.0, "made list": 0.8, "call": 0.5, "whole call": 0.4, "drugs": 1.5, "consultation": 0.7},
+    **{"own list": 5.0, "made list": 1.5, "call": 0.5, "whole call": 0.4, "drugs": 3.0, "consultation": 0.7},
     **{"clean speech": 2.0, "clean": 4.0, "brands": 0.6, "respelt": 0.5, "short list": 1.0},
 }
-SHRUNK_WEIGHT = 0.3
+SHRUNK_WEIGHT = REPEATED_WEIGHT = 0.3
 # The share of doubtful matches that the neural model is asked about, where they are plentiful.
 ASKED = {
     **{"made list": 0.5, "chapter": 0.15, "call": 0.15, "whole call": 0.2, "companies": 0.6, "consultation": 0.5},
@@ -58,9 +58,15 @@ def fit_glossary(data: Path, neural: LanguageModel) -> None:
 
 def fit_judges(given: Sequence[Trial], neural: LanguageModel, steps: int = 24_000) -> dict[str, Judge]:
     draw = np.random.default_rng(SEED)
-    labelled = (weighted(trial.kind, len(trial.terms), *Examples(trial).labelled_matches(), draw) for trial in given)
+    labelled = [weighted(trial.kind, len(trial.terms), *Examples(trial).labelled_matches(), draw) for trial in given]
     first = fit_first_judge(Labelled.joined(labelled), steps)
-    return {"fast": first, "neural": fit_second_judge(neural_examples(given, first, neural), steps // 12)}
+    in_doubt = (trial for trial, own in zip(given, labelled, strict=True) if _has_doubt(first, own.features))
+    return {"fast": first, "neural": fit_second_judge(neural_examples(in_doubt, first, neural), steps // 16)}
+
+
+def _has_doubt(first: Judge, features: Array) -> bool:
+    odds = np.logaddexp(*first.logits(features).T)
+    return bool(((odds > DOUBT[0]) & (odds < DOUBT[1])).any())
 
 
 def weighted(kind: str, term_count: int, features: Array, labels: Array, draw: np.random.Generator) -> Labelled:
@@ -73,11 +79,23 @@ def weighted(kind: str, term_count: int, features: Array, labels: Array, draw: n
     return Labelled.joined([own, Labelled(shrunk, labels, own.weights * SHRUNK_WEIGHT)])
 
 
+def repeated(examples: Labelled, draw: np.random.Generator) -> Labelled:
+    """The matches of unknown words as if their text stood several times, since a recogniser repeats its mistakes."""
+    column = dict(zip(FEATURES, examples.features.T, strict=True))
+    rows = (column["heard_unknown"] > 0) & (column["typed"] == 0)
+    features, times = examples.features[rows], draw.integers(2, MOST_REPEATS + 1, rows.sum())
+    column = dict(zip(FEATURES, features.T, strict=True))
+    column["recurs"][:] = np.log(np.minimum(times * np.exp(column["recurs"]), MOST_REPEATS))
+    column["heard_elsewhere"][:] = np.log1p(np.minimum(times * np.expm1(column["heard_elsewhere"]), MOST_REPEATS))
+    return Labelled(features, examples.labels[rows], examples.weights[rows] * REPEATED_WEIGHT)
+
+
 def fit_first_judge(examples: Labelled, steps: int, decay: float = 0.12) -> Judge:
+    examples = Labelled.joined([examples, repeated(examples, np.random.default_rng(SEED))])
     # Most matches are hopeless, and teach little.
     attention = np.where((examples.labels == WRONG) & (examples.features[:, _PROMISE] < HOPELESS), 0.2, 1.0)
     return fit_judge(
-        FEATURES, *examples, hidden=(32, 16), steps=steps, decay=decay, members=3, attention=attention, seed=SEED
+        FEATURES, *examples, hidden=(48, 16), steps=steps, decay=decay, members=3, attention=attention, seed=SEED
     )
 
 

@@ -31,6 +31,7 @@ _BRAND_SHARES = {"word": 0.55, "phrase": 0.2, "any two words": 0.25}  # what a b
 _NAMESAKES = 100  # so that in a list of 1,000, "Jeoff" is mostly not the text's "Jeff", but "Monro" its "Monroe"
 _COLLOCATION = 2.0  # nats by which a word is likelier after the other
 _MENTIONED_SHARE = 0.25  # of brands, which the text also names, unrecognised
+_PLURAL_SHARE = 0.15
 _CAPITAL_SHARE = 0.35  # of such mentions, which the recogniser at least gives a capital
 
 
@@ -61,7 +62,8 @@ def with_brands(records: Sequence[Record], count: int, draw: random.Random) -> t
             number = named.pop()
             sentence = records[number]["reference"]
             heard = heard.title() if draw.random() < _CAPITAL_SHARE else heard
-            text, reference = (_LONE_NAME.sub(name, sentence, count=1) for name in (heard, brand))
+            ending = "s" * (draw.random() < _PLURAL_SHARE and brand[-1] not in "sxyz" and heard[-1] not in "sxyz")
+            text, reference = (_LONE_NAME.sub(name + ending, sentence, count=1) for name in (heard, brand))
             changed[number] = records[number] | {"text": text, "reference": reference}
     return changed, brands
 

@@ -42,16 +42,18 @@ _PLACE = ("gain", "oddness", "shared_rarity", "break_before", "break_after", "na
 _RIVALS = ("over_other_terms", "over_other_spans", "over_shorter_spans")
 _DOCUMENT = ("terms", "text_words", "term_stands", "terms_stand", "term_density", "recurs", "heard_elsewhere", "cased")
 _ORIGIN = ("unknown_share", "fluency", "other_form", "part", "plural", "same_letters", "speech", "typed", "coverage")
-_KINDS = ("term_is_name", "term_is_drug", "has_capitals", "heard_acronym", "heard_opens", "heard_inner_fit")
+_KINDS = ("term_is_name", "term_is_drug", "drug_share", "has_capitals")
+_HEARD = ("heard_acronym", "heard_opens", "heard_inner_fit")
 FEATURES = (
     *_LIKENESS,
     *_ENDS,
     *(f"{side}_{name}" for side in ("heard", "term") for name in _SIDE),
-    *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN + _KINDS + GRAMMAR_FEATURES),
+    *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN + _KINDS + _HEARD + GRAMMAR_FEATURES),
 )
 FEATURE_ROW, _SIDE_ROW = feature_row(FEATURES), feature_row(_SIDE)
 _SOUND, _SOUND_REVERSED, _CONSONANTS, _PHONE_EDITS, _LETTERS, _LETTER_EDITS = range(len(_LIKENESS))
 MOST_UNKNOWN = 2.0  # tenths of a text; with more unknown words than this it is not English
+MOST_REPEATS = 20
 _RARE_WORD = -11.5  # log probability
 _LONGEST, _NO_RIVAL, _RIVAL_REACH = 200, 12.0, 60
 
@@ -104,8 +106,8 @@ def match_features(scan: Scan, matches: Array) -> Array:
     features["term_stands"] = np.log1p(np.minimum(count_in(standing_texts * size + standing["form"], pairs), 30))
     features["terms_stand"] = np.log1p(np.minimum(stands, 30))
     features["term_density"] = np.log((stands + 0.3) / (words + 20)).clip(-7)
-    features["recurs"] = np.log(np.minimum(recurs, 20))
-    features["heard_elsewhere"] = np.log1p(elsewhere.clip(0, 20))
+    features["recurs"] = np.log(np.minimum(recurs, MOST_REPEATS))
+    features["heard_elsewhere"] = np.log1p(elsewhere.clip(0, MOST_REPEATS))
     features["cased"] = per_text(inner_capitals) > 0
     features["unknown_share"] = np.minimum(10 * per_text(strange) / (words + 10), MOST_UNKNOWN)
     features["fluency"] = per_text(fluency) / (4 * (words + 10))
@@ -116,6 +118,7 @@ def match_features(scan: Scan, matches: Array) -> Array:
     features["coverage"] = np.log((per_text(is_rare & is_term) + 0.5) / (per_text(is_rare & ~is_term) + 0.5)).clip(
         -4, 2
     )
+    features["drug_share"] = forms["drug"].sum() / size
     features["has_capitals"] = (per_text(facts["flags"] & CAPITAL > 0) > 0) & ~scan.shouting[texts]
     features["heard_acronym"] *= ~scan.shouting[texts]
     for source in SOURCES:

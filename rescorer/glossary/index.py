@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -67,6 +67,11 @@ class Index:
     forms: Forms
     rows: SoundRows
     term_count: int
+
+    @cached_property
+    def drugs(self) -> list[str]:
+        """The entries that are known drugs, in lower case."""
+        return [self.entries[entry].written.lower() for entry in np.flatnonzero(self.forms.forms["drug"]).tolist()]
 
 
 def build_index(terms: Sequence[Term]) -> Index:

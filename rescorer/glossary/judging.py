@@ -31,7 +31,7 @@ _KEPT = (
     *("gain", "sound", "letter_share", "same_letters", "shared_rarity", "terms", "cased", "speech"),
     *("heard_unknown", "heard_rarest", "heard_capital", "heard_words", "term_unknown", "term_rarest", "term_letters"),
     *("term_is_name", "term_is_drug", "heard_valid", "has_capitals", "recurs", "term_stands"),
-    *("heard_logprob", "term_logprob", "term_right_fit", "heard_right_fit"),
+    *("heard_logprob", "term_logprob", "term_right_fit", "heard_right_fit", "drug_share", "coverage", "text_words"),
 )
 NEURAL_FEATURES = ("first_odds", *_KEPT, *GAIN_FEATURES)
 
@@ -39,8 +39,9 @@ NEURAL_FEATURES = ("first_odds", *_KEPT, *GAIN_FEATURES)
 LEAST, SURE = -3.0, 4.0
 DOUBT = (-2.5, 2.5)  # what the neural model is asked about
 LISTED_MISHEARING = 2.0  # for each of its words
-# Against a name for everyday words: for one alone, by whether its text has capitals, and for any after an article.
-LONE_WORD_HANDICAP, ARTICLE_HANDICAP = {True: 0.7, False: 1.5}, 2.0
+LONE_WORD_HANDICAP, ARTICLE_HANDICAP = 0.7, 2.0  # against a name in place of everyday words
+MOST_FAVOUR = 4.0  # what the list may add to the n-gram model's odds for a name in place of one everyday word
+NAMESAKE_HANDICAP, _LONG_LIST = 1.0, 300  # from so many terms on
 HINT_BONUS = 1.5  # a hint says that the term is often misheard, which the judges never met
 
 _COMMON_WORD = -13.5
@@ -114,12 +115,21 @@ def _follows_article(scan: Scan, match: Match) -> bool:
 def spare_everyday_words(scan: Scan, rated: Sequence[TermMatch]) -> None:
     """A brand in place of an everyday word misleads more than a missed name does, which the judges cannot know."""
     for term in rated:
-        match = term.match
-        if term.features is None or term.features["heard_capital"] or not term.features["term_is_name"]:
+        match, features = term.match, term.features
+        if features is None or features["heard_capital"] or not features["term_is_name"] or " " in term.replacement:
             continue
-        if " " not in term.replacement and scan.is_everyday(match):
-            term.odds -= LONE_WORD_HANDICAP[bool(term.features["has_capitals"])] * (match.stop - match.first == 1)
-            term.odds -= ARTICLE_HANDICAP * _follows_article(scan, match)
+        if scan.index.forms.forms["kind"][match.form] >= HINTED or not scan.is_everyday(match):
+            continue
+        if match.stop - match.first == 1:
+            term.odds = min(term.odds, max(float(features["gain"]) + MOST_FAVOUR, 0.0)) - LONE_WORD_HANDICAP
+        term.odds -= ARTICLE_HANDICAP * _follows_article(scan, match)
+
+
+def spare_namesakes(scan: Scan, rated: Sequence[TermMatch]) -> None:
+    """A long list has a name like most names, so "Paterson" is seldom its "Patterson" unless the text has both."""
+    for term in rated if scan.index.term_count > _LONG_LIST else ():
+        if term.features is not None and term.features["heard_capital"] and not term.features["term_stands"]:
+            term.odds -= NAMESAKE_HANDICAP
 
 
 def doubtful(rated: Sequence[TermMatch]) -> list[TermMatch]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import median
 
-from rescorer.glossary.index import Index
+from rapidfuzz import fuzz, process
+
+from rescorer.glossary.index import HINTED, Index
 from rescorer.glossary.judging import (
     SURE,
     Ask,
@@ -16,6 +18,7 @@ from rescorer.glossary.judging import (
     judge,
     judged_matches,
     spare_everyday_words,
+    spare_namesakes,
 )
 from rescorer.glossary.replacement import is_unmistakable, is_vouched, replacement_for, restyled
 from rescorer.glossary.scan import Match, Scan
@@ -23,12 +26,14 @@ from rescorer.judging.batch import Batch
 from rescorer.judging.choice import log_odds_of, probability
 from rescorer.judging.neural_gains import neural_gains
 from rescorer.judging.proposals import GLOSSARY, JUDGED, NO_PROPOSALS, RULED, VOUCHED, Proposal, Proposals
+from rescorer.lexicon.drugs import drug_of
 from rescorer.lm.protocol import LanguageModel
 
 # By how many nats the neural model must prefer "Slack" to "slack". A typist's lower case is more often meant.
 CAPITAL_HANDICAP = {"speech": 1.0, "typed": 3.0, None: 2.0}
 LONGER_TERM_BONUS = 0.7  # log odds for each further word, when rival terms are ranked
 _COMMON_WORD = -7.5  # "it" and "us" are too frequent to ask whether each is "IT" or "US"
+_LEAST_LIKENESS = 60  # percent of letters
 _LEAST_CONFIDENCE, _HIGHEST_ODDS = 0.02, 7.0
 
 
@@ -44,11 +49,13 @@ def propose_terms(
         standing.append((match.text, match.start, match.end))
         if replacement:
             (everyday if _is_everyday_term(index, match) else rated).append(TermMatch(match, replacement, SURE))
+    rated = [term for term in rated if not _is_nearer_another_drug(scan, term)]
+    spare_everyday_words(scan, rated)
+    spare_namesakes(scan, rated)
     if neural is not None:
         ask = partial(neural_gains, neural, threads=threads)
         add_second_opinion(scan, rated, ask)
         rated += _as_names(scan, everyday, ask)
-    spare_everyday_words(scan, rated)
     _agree_on_repeats(scan, rated)
     return Proposals.of(_sharing_chances(scan, rated)), standing
 
@@ -83,6 +90,18 @@ def _standing_terms(scan: Scan, *, everyday_too: bool) -> list[tuple[Match, str 
 def _is_everyday_term(index: Index, match: Match) -> bool:
     """ ".net" is not, since it stands only with its dot."""
     return index.ordinary[match.entry] and match.entry not in index.symbolic
+
+
+def _is_nearer_another_drug(scan: Scan, term: TermMatch) -> bool:
+    """The guards know every drug, but only its near misses. A word may be too garbled for them, as "iprofess" is."""
+    match, index = term.match, scan.index
+    if term.features is None or not term.features["heard_unknown"] or not index.drugs:
+        return False
+    if index.forms.forms["kind"][match.form] >= HINTED:
+        return False
+    heard, own = scan.texts[match.text][match.start : match.end].lower(), index.entries[match.entry].written.lower()
+    nearest, likeness, _ = process.extractOne(heard, index.drugs, scorer=fuzz.ratio) or (own, 0, 0)
+    return likeness > max(fuzz.ratio(heard, own), _LEAST_LIKENESS) and drug_of(nearest) != drug_of(own)
 
 
 def _as_names(scan: Scan, everyday: Sequence[TermMatch], ask: Ask) -> list[TermMatch]:

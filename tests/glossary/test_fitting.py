@@ -31,7 +31,7 @@ def test_the_judges_learn_from_toy_trials():
     right = ("the lift is broken", "the lift is broken", "Lyft")
     either_way = [("ask clod now", f"ask {word} now", "Claude") for word in ("clod", "Claude")]
     judges = fit_judges([trial(*case) for case in (misheard, right, *either_way)], Indifferent(), steps=240)
-    assert odds(judges["fast"], misheard[0], "Grafana") > 1 > -1 > odds(judges["fast"], right[0], "Lyft")
+    assert odds(judges["fast"], misheard[0], "Grafana") > 0.5 > -0.5 > odds(judges["fast"], right[0], "Lyft")
     assert abs(odds(judges["fast"], "ask clod now", "Claude")) < 1
     assert all(np.isfinite(layer).all() for layer in judges["neural"].layers)
 

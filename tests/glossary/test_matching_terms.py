@@ -54,6 +54,7 @@ KEPT = [
     ("We waited for the night. Flow rates dropped by morning.", "NiteFlo"),
     ("There is too much slack in the rope, and I had no notion why.", "Slack|Notion"),
     ("Our sales force checked the air flow in the duct.", "Salesforce|Airflow"),
+    ("Lift doors are closing, and we need a new lift.", "Lyft"),
     ("The lift is broken, and there was a flicker of doubt in her eyes.", "Lyft|Flickr"),
     ("the lift is broken", "Lyft"),
     ("The impl is hardcoded, and struct size is what a mempool needs.", "impl|impls|hardcode|structs|mempools"),
@@ -97,6 +98,17 @@ def test_a_name_that_is_always_misheard_is_always_mended(request, mode):
     text = "Welcome to the Monroe call. I joined Monroe in May. Monroe's stores are busy, and people like Monroe."
     result = corrector.correct(text)
     assert result.text == text.replace("Monroe", "Monro")
+
+
+def test_an_everyday_word_may_be_listed_as_a_mishearing(fix):
+    assert fix("I came by lift today.", "Lyft") == "I came by lift today."
+    assert fix("I came by lift today.", Term("Lyft", mishearings=["lift"])) == "I came by Lyft today."
+
+
+def test_a_garbled_drug_never_becomes_a_further_one():
+    eager = Corrector(True, "speech", ["Diprobase", "ibuprofen"], min_confidence=0.03, glossary_only=True)
+    assert "Diprobase" not in eager.correct("That is more than the normal doses of iprofess.").text
+    assert eager.correct("Put some diprobess on it.").text == "Put some Diprobase on it."
 
 
 def test_a_plural_is_kept():
