@@ -134,7 +134,7 @@ def example_groups(sources: Sources) -> Iterator[Group]:
     yield Group("odd words", [(text, text) for text in oddities], "either", 0.1, 5_000)
     garbled = [(corrupter.mistype(" ".join(words), 1.5, 0.03), " ".join(words)) for words in clauses(25_000, 3, 8)]
     yield Group("garbled", garbled, "typed", 0.12, 1_000)
-    yield Group("sound-alikes", sound_alike_sentences()[0], "either", 0.5, 2_000)
+    yield Group("sound-alikes", sound_alike_sentences()[0], "either", 0.3, 2_000)
 
     for name, share, weight, budget in (
         ("espnet100h-dev-clean", 1, 0.45, 10_000),
@@ -153,6 +153,18 @@ def example_groups(sources: Sources) -> Iterator[Group]:
         yield Group(f"{name} passages", passages(f"onebest/{name}", 8)[:150], "speech", 0.1, 1_500)
     read = [(reference, reference) for _, reference in real("onebest/espnet100h-test-clean", 0.6)]
     yield Group("read aloud", read, "speech", 0.1, 2_000)
+
+    def fragment(text: str) -> str:
+        """As in a heading, a label, a cell or a search."""
+        words = text.split()
+        start = shuffler.choice([0, shuffler.randrange(len(words))])
+        cut = " ".join(words[start : start + shuffler.randint(1, 5)]).strip(",;:")
+        return shuffler.choice([cut, cut.lower(), cut.lower(), cut[:1].upper() + cut[1:] + "."])
+
+    pieces = [fragment(text) for text in clean(700_000, [1]) if text.strip()]
+    yield Group("fragments", [(text, text) for text in pieces], "either", 0.25, 8_000)
+    slips = [(corrupter.mistype(text, 0.3, 0.03), text) for text in pieces[::2]]
+    yield Group("mistyped fragments", [pair for pair in slips if pair[0] != pair[1]], "typed", 0.06, 2_500)
 
 
 def sound_alike_sentences() -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:

@@ -11,7 +11,7 @@ from rescorer.spelling.judges import verdicts_of
 _HOPELESS_ODDS, _CERTAIN_ODDS = -5.5, 3.2  # the first judge's
 _MOST_PER_WORD = 4
 _FARTHEST_LOGIT = 10
-LEAST_WORTH = -5.7  # the log odds of an error saved, for which a question is worth its time
+LEAST_WORTH = -5.3  # the log odds of an error saved, for which a question is worth its time
 
 
 def open_questions(places: Array, logits: Array) -> Array:
