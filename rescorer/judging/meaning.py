@@ -14,6 +14,7 @@ from rescorer.text.words import normalised_words
 
 # Kinds of edit that bring a word because it is at hand, not because it suits the sentence.
 _ATTRACTING = ("glossary", "consistency")
+_STRETCHED = re.compile(r"([aeiou])\1\1", re.IGNORECASE)  # as a writer stresses it: "sooo", "reeeally"
 _POSSESSIVE = ("'s", "’s")
 _FILLERS = frozenset(("um", "umm", "uh", "uhh", "uhm", "er", "erm", "ah", "hm", "hmm", "mm", "mhm"))
 SMALL_WORD = -7.0  # the log probability of the hundred or so commonest words
@@ -75,6 +76,8 @@ def changes_meaning(original: str, replacement: str, kind: str, source: str | No
     if not lexicon.is_english:
         return False
     attracts = kind in _ATTRACTING
+    if not attracts and _STRETCHED.search(original):
+        return True
     if _swaps_drug(old, new, attracts, lexicon) or any(_drops_broken_not(word, gained, lexicon) for word in lost):
         return True
     pairs = list(zip(lost, gained, strict=True)) if len(lost) == len(gained) else []

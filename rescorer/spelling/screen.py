@@ -25,7 +25,7 @@ MOST_PHONES = 128
 EDIT_COST = 3.5  # of making any mistake at all; the tables say which
 SAME_SOUND = 0.7  # a phone distance that no listener could tell from none
 _SOUND_PREMIUM = 0.5
-_FARTHEST_SOUND = 7.0
+_FARTHEST_SOUND, _FARTHEST_BY_EAR = 7.0, 12.0  # how a non-word sounds is itself a guess
 _HOMOPHONE_SLACK = 2.5  # their neighbours are often wrong too, and then say little
 _RIVAL_MARGIN = 9.0
 _LIKELIEST_NEXT = -0.5  # hardly any word is better predicted than this
@@ -82,7 +82,11 @@ def screen(sieve: Sieve, facts: TokenFacts, found: Candidates, begin: int, end: 
             )
             candidate["sound"] = _sound_distance(lexicon, costs, facts, scratch, candidate, words)
             slack = leeway(candidate, effort.slack) + _homophone_slack(candidate)
-            if candidate["origin"] == SOUNDED and candidate["sound"] > min(_FARTHEST_SOUND, gain - least + slack):
+            by_ear = (
+                candidate["stop"] - candidate["first"] == candidate["word_count"] == 1 and not first["flags"] & KNOWN
+            )
+            farthest = _FARTHEST_BY_EAR if by_ear else min(_FARTHEST_SOUND, gain - least + slack)
+            if candidate["origin"] == SOUNDED and candidate["sound"] > farthest:
                 continue
         if not _compare_letters(lexicon, rules, facts, scratch, candidate, words):
             continue

@@ -206,8 +206,10 @@ def _language_signs(tokens: Array, records: Array, first: int, stop: int) -> tup
             foreign += not named
         elif record["flags"] & VALID:
             english += record["level"] <= EVERYDAY_LEVEL and tokens[index]["end"] - tokens[index]["start"] > 1
+        elif record["flags"] & MISSPELLING:
+            english += tokens[index]["end"] - tokens[index]["start"] > 2
         else:
-            unknown += not named and not record["flags"] & MISSPELLING
+            unknown += not named
     return english, foreign, unknown
 
 
