@@ -16,6 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from timing import argument_parser, print_table
 
 from recipes.datasets import PAIR_LISTS, Record, held_out_part, read_pairs, read_set
+from recipes.examples import sound_alike_sentences
 from recipes.outcomes import outcome_of
 from recipes.remembered_scores import RememberedScores
 from rescorer import Correction, Corrector, apply_edits
@@ -25,12 +26,17 @@ from rescorer.text.words import normalised_words
 
 ERROR_SETS = [f"spelling/{name}" for name in ("ewt_typos", "holbrook", "jfleg", "pep_typos", "wiki_realword")]
 CLEAN_SETS = ["spelling/clean_cweb", "spelling/clean_pud"]
-NATURAL = "spelling/ewt_natural"
+NATURAL, TECHNICAL, JARGON = "spelling/ewt_natural", "spelling/eip_typos", "spelling/jargon"
+LEARNERS, CLEAN_WEB = "spelling/jfleg", "spelling/clean_cweb"
+STRONG_RECOGNISERS = ("parakeet-parakeet-tdt-0.6b-v3", "groq-whisper-large-v3")
+SOUND_ALIKES = "sound-alike sentences"
 SPEECH_SETS = {
     "onebest/espnet100h-dev-other": "speech",
     "onebest/wav2vec2-librispeech-test-other-3spk": "speech",
     "onebest/earnings21-rev-espnet": None,
     "onebest/earnings21-microsoft": None,
+    **dict.fromkeys(STRONG_RECOGNISERS, "speech"),
+    SOUND_ALIKES: None,
 }
 MODES = ("two passes", "fast")
 System = Callable[[str], list[str]]  # the corrected texts of a set
@@ -43,6 +49,11 @@ scratch = tempfile.TemporaryDirectory()
 
 @cache
 def records(name: str) -> list[Record]:
+    if name == SOUND_ALIKES:
+        return [{"text": text, "reference": reference} for text, reference in sound_alike_sentences()[1]]
+    if name in STRONG_RECOGNISERS:  # no judge of spelling has seen these two, though some have seen the recordings
+        rows = read_set(arguments.data, "recordings/consultations")
+        return [row | {"text": row["systems"][name]} for row in rows if name in row["systems"]]
     return held_out_part(arguments.data, name)
 
 
@@ -76,16 +87,23 @@ def errors_left(system: System, names: Sequence[str]) -> float:
         errors(system(name), records(name)) / errors([r["text"] for r in records(name)], records(name))
         for name in names
     ]
+    if len(names) == 1:
+        return ratios[0]
     wholes = [read_set(arguments.data, name) for name in names]
     return float(np.average(ratios, weights=[errors([r["text"] for r in rows], rows) for rows in wholes]))
 
 
-def damage(system: System) -> float:
+def damage(system: System, names: Sequence[str] = CLEAN_SETS) -> float:
     """Clean words changed per 1,000; case and punctuation count."""
-    pairs = [
-        (r["text"].split(), t.split()) for name in CLEAN_SETS for r, t in zip(records(name), system(name), strict=True)
-    ]
+    pairs = [(r["text"].split(), t.split()) for name in names for r, t in zip(records(name), system(name), strict=True)]
     return 1000 * sum(Levenshtein.distance(*pair) for pair in pairs) / sum(len(before) for before, _ in pairs)
+
+
+def jargon_lost(system: System) -> float:
+    """In per cent."""
+    pairs = zip(records(JARGON), system(JARGON), strict=True)
+    counts = [[normalised_words(side).count(row["word"]) for side in (row["text"], text)] for row, text in pairs]
+    return 100 * sum(after < before for before, after in counts) / len(counts)
 
 
 def listed_rows(systems: dict[str, System]) -> Iterator[list]:
@@ -108,15 +126,16 @@ def listed_rows(systems: dict[str, System]) -> Iterator[list]:
 
 def calibration_rows() -> Iterator[list]:
     for mode in MODES:
-        for label, names in (("typed", [*ERROR_SETS, NATURAL, *CLEAN_SETS]), ("speech", list(SPEECH_SETS))):
+        for label, names in (("typed", [LEARNERS, TECHNICAL, CLEAN_WEB]), ("speech", list(SPEECH_SETS)[:-1])):
             judged = np.array([
-                (edit.confidence, outcome_of(record["text"], record["reference"])(edit) == RIGHT)
+                (edit.confidence, outcome(edit) == RIGHT)
                 for name in names
                 for record, result in zip(records(name), results(mode, name), strict=True)
+                for outcome in [outcome_of(record["text"], record["reference"])]
                 for edit in result.edits
             ])  # fmt: skip
-            bins = np.digitize(judged[:, 0], [0.4, 0.6, 0.8, 0.95])
-            cells = [judged[bins == number] for number in range(5)]
+            bins = np.digitize(judged[:, 0], [0.5, 0.7, 0.85, 0.95])
+            cells = [judged[bins == number] for number in range(5)] + [judged]
             yield [
                 f"{mode}, {label}",
                 *(f"{own[:, 1].mean():.2f} of {len(own):,}" if len(own) else "" for own in cells),
@@ -152,7 +171,7 @@ def plot(systems: dict[str, System], path: Path) -> None:
                 size=8,
                 color=colour,
             )
-    for (name, system), marker in zip(list(systems.items())[len(MODES) :], "sD^", strict=False):
+    for (name, system), marker in zip(list(systems.items())[len(MODES) :], "sD^vP", strict=False):
         point = damage(system), 100 * (1 - errors_left(system, ERROR_SETS))
         axes.plot(*point, marker, color="#555", label=name)
     axes.set_xscale("symlog", linthresh=0.1, linscale=0.3)
@@ -167,6 +186,13 @@ def main() -> None:
     systems: dict[str, System] = {mode: lambda name, mode=mode: [r.text for r in results(mode, name)] for mode in MODES}
     for label, check in checkers().items():
         systems[label] = cache(lambda name, check=check: check([record["text"] for record in records(name)]))
+    unseen = [
+        ["errors left, learners (`jfleg`)", *(errors_left(system, [LEARNERS]) for system in systems.values())],
+        ["errors left, technical (`eip_typos`)", *(errors_left(system, [TECHNICAL]) for system in systems.values())],
+        ["clean words changed per 1,000 (`clean_cweb`)", *(damage(system, [CLEAN_WEB]) for system in systems.values())],
+        ["unlisted right words changed, % (`jargon`)", *map(jargon_lost, systems.values())],
+    ]
+    print_table(["sources that no fit saw", *systems], unseen)
     sets = {"five error sets": ERROR_SETS} | {f"... `{Path(name).name}`": [name] for name in ERROR_SETS}
     rows = [[label, *(errors_left(system, names) for system in systems.values())] for label, names in sets.items()]
     rows += [*listed_rows(systems), ["`ewt_natural`", *(errors_left(system, [NATURAL]) for system in systems.values())]]
@@ -182,7 +208,7 @@ def main() -> None:
     )
     print_table(["word errors", *STAGES], stages)
     print_table(
-        ["share right, by confidence", "below 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 0.95", "above"],
+        ["share right, by confidence", "below 0.5", "0.5 to 0.7", "0.7 to 0.85", "0.85 to 0.95", "above", "all"],
         calibration_rows(),
     )
     once = [text for name in ERROR_SETS for text in systems[MODES[0]](name)]

@@ -3,14 +3,17 @@
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from importlib.resources import files
+from pathlib import Path
 
 from symspellpy import SymSpell, Verbosity
 from symspellpy.editdistance import DistanceAlgorithm, EditDistance
 
 Checker = Callable[[Sequence[str]], list[str]]
-# The guard that every checker gets: only plain lower-case words, and words that open a text, may change.
+_FIXERS = {"codespell": "--write-changes", "typos": "--write-changes"}
+# The guard that the dictionary checkers get: only plain lower-case words, and words that open a text, may change.
 PLAIN_WORD = re.compile(r"(?:^[A-Z]|(?<![^\s(\"“])[a-z])[a-z]*(?:['’][a-z]+)?(?=[.,;:!?)\"”]*(?:\s|$))")
 
 
@@ -24,7 +27,7 @@ def load_symspell(bigrams: bool = False) -> SymSpell:
 
 
 def checkers() -> dict[str, Checker]:
-    """symspellpy, and aspell and hunspell if they are installed. Each takes its first suggestion."""
+    """symspellpy, and aspell, hunspell, codespell and typos if they are installed. Each takes its first suggestion."""
     symspell = load_symspell()
 
     def look_up(words: Sequence[str]) -> list[str]:
@@ -33,7 +36,18 @@ def checkers() -> dict[str, Checker]:
     found = {"symspellpy": _guarded(look_up)}
     for program in filter(shutil.which, ("aspell", "hunspell")):
         found[program] = _guarded(lambda words, program=program: _ask(program, words))
+    for program in filter(shutil.which, _FIXERS):
+        found[program] = lambda texts, program=program: _fix(program, texts)
     return found
+
+
+def _fix(program: str, texts: Sequence[str]) -> list[str]:
+    """These know only listed misspellings, and so need no guard. They leave a word that has several fixes."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "text.txt")
+        path.write_text("\n".join(text.replace("\n", " ") for text in texts), encoding="utf-8")
+        subprocess.run([program, _FIXERS[program], path], capture_output=True, cwd=folder)
+        return path.read_text(encoding="utf-8").split("\n")
 
 
 def _ask(program: str, words: Sequence[str]) -> list[str]:

@@ -22,6 +22,7 @@ SETS = {
 }
 SENTENCE = "The weathr turned bad by noon."
 COMPOUND_SAMPLE = 400
+RECOGNISER = "parakeet-parakeet-tdt-0.6b-v3"
 symspell = load_symspell(bigrams=True)
 
 
@@ -38,7 +39,7 @@ def compound(texts: Sequence[str]) -> None:
 
 def rate(work, texts: Sequence[str], repeats: int = 5) -> float:
     """Words a second."""
-    work(texts[:20])
+    work([text[:200] for text in texts[:20]])
     return sum(len(text.split()) for text in texts) / time_call(lambda: work(texts), repeats).wall
 
 
@@ -74,6 +75,17 @@ def call_rows(texts: list[str]):
     yield "two passes, batch", every, every / peer, one / peer
 
 
+def speech_row(data: Path):
+    records = read_jsonl(data / "recordings/consultations.jsonl")[::3]
+    texts = [record["systems"][RECOGNISER] for record in records]
+    peer = rate(compound, [sentence for text in texts[::2] for sentence in text.split(". ")], 1)
+    every, one = (
+        rate(Corrector(source="speech", threads=threads).correct_batch, some, 1)
+        for threads, some in ((None, texts), (1, texts[::3]))
+    )
+    return "two passes, Parakeet's consultations", every, every / peer, one / peer
+
+
 def command_rows(texts: list[str]):
     loading = time_command(
         [
@@ -98,9 +110,11 @@ def command_rows(texts: list[str]):
 
 
 def main() -> None:
-    data = argument_parser(__doc__).parse_args().data / "spelling"
+    data = argument_parser(__doc__).parse_args().data
     sets = {
-        name: list(dict.fromkeys(record["text"] for part in parts for record in read_jsonl(data / f"{part}.jsonl")))
+        name: list(
+            dict.fromkeys(record["text"] for part in parts for record in read_jsonl(data / f"spelling/{part}.jsonl"))
+        )
         for name, parts in SETS.items()
     }
     header = [
@@ -113,7 +127,10 @@ def main() -> None:
         "on one thread",
     ]
     print_table(header, batch_rows(sets))
-    print_table(["web text", "words/s", "x `lookup_compound`", "on one thread"], call_rows(sets["web text"]))
+    print_table(
+        ["web text", "words/s", "x `lookup_compound`", "on one thread"],
+        [*call_rows(sets["web text"]), speech_row(data)],
+    )
     print_table(["command", "seconds", "x symspellpy's start", "peak MB"], command_rows(sets["web text"]))
 
 
