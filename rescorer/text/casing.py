@@ -13,6 +13,8 @@ def match_case(replacement: str, original: str, *, shouting: bool = False, opens
     """
     if original.isupper() and (shouting or sum(map(str.isalpha, original)) > 1):
         return replacement.upper()
+    if opens_sentence and original[:1] == "l" and replacement == "i" + original[1:]:  # the l was a capital I
+        return _capital(replacement)
     cased = _PRONOUN.sub("I", replacement) if "i" in replacement else replacement
     if original[:1].isupper() and (opens_sentence or not _PRONOUN.match(original.lower().replace("’", "'"))):
         if original.istitle() and original.count(" ") == cased.count(" ") and not original.endswith(" I"):
