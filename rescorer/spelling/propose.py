@@ -21,5 +21,5 @@ def propose_spellings(batch: Batch, first: FirstPass, neural: LanguageModel | No
         rows["neural_gain"] = second.gains["neural_gain"]
     rows["still_wrong"], rows["log_odds"] = logits.T
     rows["ngram_gain"] = first.features["gain"]
-    rows["caution"] = caution(rows["text"], first.features, verdicts_of(logits).confidence_odds, batch.tokenized)
+    rows["caution"] = caution(rows, first.features, verdicts_of(logits).confidence_odds, batch.tokenized)
     return Proposals(rows, first.proposals.wordings)
