@@ -59,12 +59,21 @@ class Advice:
         own = self._profile
         return type(own)(always=own.always, never=own.never, style=own.style).advice
 
+    @cached_property
+    def _jargon(self) -> frozenset[Phrase]:
+        """The documents' words that no list has."""
+        words = list(+self.expected.uses)
+        flags = english_lexicon().flags(words).tolist()
+        return frozenset((word,) for word, own in zip(words, flags, strict=True) if not own & KNOWN)
+
     def reweighed(self, proposals: Proposals, texts: Sequence[str]) -> Proposals:
         """Without what is forbidden, and with lower odds for what was turned down."""
-        if not (self._never or self._turned_down or self.expected.uses) or not len(proposals.rows):
+        if not (self._never or self._turned_down or self._jargon) or not len(proposals.rows):
             return proposals
-        rows = proposals.rows.copy()
-        shift = [self._shift(each, texts[each.text]) for each in proposals.spelled(np.arange(len(rows)), texts)]
+        rows, shift = proposals.rows.copy(), np.zeros(len(proposals.rows))
+        olds = (phrase_of(texts[text][start:end]) for text, start, end in rows[["text", "start", "end"]].tolist())
+        named = np.flatnonzero([bool(self._never) or old in self._turned_down or old in self._jargon for old in olds])
+        shift[named] = [self._shift(each, texts[each.text]) for each in proposals.spelled(named, texts)]
         rows["log_odds"] += shift
         rows["still_wrong"] += shift
         return proposals._replace(rows=rows[np.isfinite(shift)])
@@ -75,8 +84,8 @@ class Advice:
         old = phrase_of(text[proposal.start : proposal.end])
         if proposal.basis == VOUCHED or proposal.kind == PROFILE:
             return 0.0
-        if proposal.kind != GLOSSARY and len(old) == 1 and self.expected.uses[old[0]] and _is_unlisted(old):
-            return -math.inf  # the documents' own jargon
+        if proposal.kind != GLOSSARY and old in self._jargon:
+            return -math.inf
         if old not in self._turned_down:
             return 0.0
         new, around = phrase_of(proposal.replacement), neighbours(text, proposal.start, proposal.end)

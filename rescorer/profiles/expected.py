@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from rescorer.glossary.glossary import Glossary
 from rescorer.glossary.propose import propose_terms
 from rescorer.glossary.scan import Scan
 from rescorer.glossary.terms import Term, usable_terms
+from rescorer.glossary.words import is_ordinary
 from rescorer.judging.batch import Batch
 from rescorer.judging.network import Judge, as_matrix, feature_row, load_judge
 from rescorer.judging.proposals import Proposal, Proposals
@@ -32,6 +33,7 @@ JUDGE_FILE, JUDGE_NAME = BUILT_IN / "english.profile.bin", "expected"
 _KEPT = ("recurs", "sound_share", "letter_share", "speech")
 FEATURES = ("odds", "term_uses", "term_rate", "left_neighbour", "right_neighbour", "everyday", *_KEPT)
 _ROW = feature_row(FEATURES)
+_TERM = np.dtype([("uses", "f8"), ("is_plain", "?"), ("first_word", "O"), ("last_word", "O")])
 
 MOST_TERMS = 3_000  # the ones that stand out most; a longer list is searched less widely
 LEAST_REVISED = -8.0  # the glossary's log odds
@@ -102,8 +104,7 @@ class Expected:
         rows, revised = np.flatnonzero(odds > LEAST_REVISED), odds.copy()
         if len(rows):
             revised[rows] = judge().logits(self.features(scan, matches[rows], features[rows], odds[rows]))[:, 0]
-            terms = (scan.index.entries[place.entry].written for place in scan.spelled_out(matches[rows]))
-            revised[rows] -= [_PLAIN_CAUTION * (term in self._plain) for term in terms]
+            revised[rows] -= _PLAIN_CAUTION * self._forms["is_plain"][matches["form"][rows]]
         return revised
 
     def features(self, scan: Scan, matches: Array, features: Array, odds: Array) -> Array:
@@ -111,23 +112,38 @@ class Expected:
         rows, places = np.zeros(len(matches), _ROW), list(scan.spelled_out(matches))
         for name in _KEPT:
             rows[name] = features[name]
-        terms = [scan.index.entries[place.entry].written for place in places]
-        uses = np.array([max(self._counts.get(term, self.uses[fold(term)]), 1) for term in terms])
-        rows["odds"], rows["term_uses"], rows["term_rate"] = odds, np.log(uses), np.log(uses / self.total)
-        rows["everyday"] = list(map(scan.is_everyday, places))
-        before, after = zip(*(neighbours(scan.texts[own.text], own.start, own.end) for own in places), strict=True)
-        words = [fold(term).split() for term in terms]
-        rows["left_neighbour"] = self._fit([own[0] for own in words], before, _LEFT)
-        rows["right_neighbour"] = self._fit([own[-1] for own in words], after, _RIGHT)
+        terms = self._forms[matches["form"]]
+        rows["odds"], rows["term_uses"] = odds, np.log(terms["uses"])
+        rows["term_rate"] = np.log(terms["uses"] / self.total)
+        facts = scan.heard.facts
+        unusual = np.append(0, np.cumsum(~is_ordinary(facts["kind"], facts["level"])))
+        rows["everyday"] = unusual[matches["stop"]] == unusual[matches["first"]]
+        stretches = [(own.text, own.start, own.end) for own in places]
+        around = {(text, start, end): neighbours(scan.texts[text], start, end) for text, start, end in set(stretches)}
+        before, after = zip(*map(around.__getitem__, stretches), strict=True)
+        rows["left_neighbour"] = self._fit(terms["first_word"].tolist(), before, _LEFT)
+        rows["right_neighbour"] = self._fit(terms["last_word"].tolist(), after, _RIGHT)
         return as_matrix(rows)
+
+    @cached_property
+    def _forms(self) -> Array:
+        """_TERM records, for each form in the glossary's index."""
+        index, records = self.glossary.index, []
+        for term in (entry.written for entry in index.entries):
+            words, uses = fold(term).split(), max(self._counts.get(term, self.uses[fold(term)]), 1)
+            records.append((uses, term in self._plain, words[0], words[-1]))
+        forms: Array = np.array(records, _TERM)[index.forms.forms["entry"]]
+        return forms
 
     def _fit(self, words: Sequence[str], beside: Sequence[str], order: str) -> Array:
         """Nats by which each neighbour is likelier next to its word in the documents than it is anywhere."""
-        together = np.array([self._pairs.get(order.format(*pair), 0) for pair in zip(words, beside, strict=True)])
-        uses, own_uses = (np.array([self.uses[word] for word in side]) for side in (words, beside))
-        in_language = np.exp(np.maximum(english_lexicon().logprobs(beside), _UNKNOWN_WORD))
-        anywhere = (in_language + own_uses / self.total) / 2
-        fit: Array = np.log((together / anywhere + _UNSEEN_NEIGHBOURS) / (uses + _UNSEEN_NEIGHBOURS))
+        together = np.array([self._pairs.get(pair, 0) for pair in map(order.format, words, beside)], np.float64)
+        if met := np.flatnonzero(together).tolist():
+            seen = [beside[place] for place in met]
+            in_language = np.exp(np.maximum(english_lexicon().logprobs(seen), _UNKNOWN_WORD))
+            together[met] /= (in_language + np.array([self.uses[word] for word in seen]) / self.total) / 2
+        uses = np.array([self.uses[word] for word in words])
+        fit: Array = np.log((together + _UNSEEN_NEIGHBOURS) / (uses + _UNSEEN_NEIGHBOURS))
         return np.minimum(fit, _MOST_FIT)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from rescorer.text.words import fold
@@ -10,6 +11,7 @@ Phrase: TypeAlias = tuple[str, ...]
 
 # "follow-up", "3.5", "P&L" and "a/b" are one word each, so that no rule reaches inside them.
 WORD = re.compile(r"[^\W_][\w\u0300-\u036f]*(?:(?:[-'’&./@]|(?<=\d)[,:](?=\d))\w[\w\u0300-\u036f]*)*|%")
+_AROUND_WORDS = re.compile(f"({WORD.pattern})")
 _WITHIN_PHRASE = re.compile(r"[ \t\xa0]*(?:\r?\n[ \t]*)?")
 _SENTENCE_END = re.compile(r"""(?:\A|[.!?…:]["'”’)\]*_]*\s|\n)[\s"'“‘(\[*_#>•–—-]*\Z""")
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e)\.\s\Z")
@@ -41,8 +43,10 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Words":
-        spans = [found.span() for found in WORD.finditer(text)]
-        keys = fold("\n".join(text[start:end] for start, end in spans)).split("\n")  # one call is much quicker
+        parts = _AROUND_WORDS.split(text)
+        bounds = list(accumulate(map(len, parts)))
+        spans = list(zip(bounds[::2], bounds[1::2], strict=False))
+        keys = fold("\n".join(parts[1::2])).split("\n")  # one call is much quicker
         return cls(text, keys[: len(spans)], spans)
 
     def span(self, first: int, stop: int) -> tuple[int, int]:
@@ -70,6 +74,8 @@ class PhraseFinder:
 
     def find(self, keys: Sequence[str]) -> Iterator[tuple[Phrase, int, int]]:
         """Each phrase with its first word and the one after its last: in order, and the longest first."""
+        if self._longest.keys().isdisjoint(keys):
+            return
         for first in [place for place, key in enumerate(keys) if key in self._longest]:
             for stop in range(min(first + self._longest[keys[first]], len(keys)), first, -1):
                 if (phrase := tuple(keys[first:stop])) in self._phrases:
