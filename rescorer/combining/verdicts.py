@@ -29,6 +29,7 @@ _SAID_FOR_DIGITS = {"1st": "first", "2nd": "second", "3rd": "third", "4th": "fou
 _ANY_NUMBER = "five"
 _remembered: WeakKeyDictionary[NgramModel, dict[str, bytes]] = WeakKeyDictionary()  # WORD records
 _MOST_REMEMBERED = 100_000
+_SLOTS_AT_ONCE = 1_000  # so that the inputs of a judge stay small, however long the recording
 
 FIRST_FEATURES = (*FEATURES, *(f"has {word}" for word in COMMON_WORDS))
 SECOND_FEATURES = (*FIRST_FEATURES, *HINDSIGHT_FEATURES)
@@ -94,8 +95,16 @@ def second_features(network: Network, lookups: Lookups, features: Array, chances
 
 
 def judged(judge: Judge, network: Network, features: Array) -> Array:
-    scores = judge.logits(with_rivals(network.slots, network.readings, features))
-    return shares(network.slots, scores[:, 0].astype(np.float64))
+    scores = np.zeros(len(features))
+    for first in range(0, len(network.slots), _SLOTS_AT_ONCE):
+        slots = network.slots[first : first + _SLOTS_AT_ONCE].copy()
+        own = slice(slots["first_reading"][0], slots["stop_reading"][-1])
+        readings = network.readings[own].copy()
+        readings["slot"] -= first
+        slots["first_reading"] -= own.start
+        slots["stop_reading"] -= own.start
+        scores[own] = judge.logits(with_rivals(slots, readings, features[own]))[:, 0]
+    return shares(network.slots, scores)
 
 
 @kernel

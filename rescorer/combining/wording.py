@@ -62,6 +62,7 @@ class Style:
 
     def __init__(self, text: str) -> None:
         self._text = text
+        self.apostrophe = match_apostrophes("'", text)
         self.shouts = text.isupper()
         self.is_cased = not self.shouts and not text.islower()
         self.is_punctuated = _PUNCTUATED.search(text) is not None
@@ -226,8 +227,7 @@ class Writer:
                 capital = self._style.is_cased and _SENTENCE_MARK.search(parts[-1]) is not None
             word = self._word(form)
             parts.append(word[0].upper() + word[1:] if capital and word[1:] == word[1:].lower() else word)
-        written = "".join(parts)
-        return match_apostrophes(written.replace("’", "'"), self._text) if "'" in written or "’" in written else written
+        return "".join(parts).replace("’", "'").replace("'", self._style.apostrophe)
 
     def _word(self, form: Borrowed) -> str:
         """As the first transcript would have it in the middle of a sentence."""
