@@ -80,7 +80,7 @@ class Rules:
     def _proposals(self, batch: Batch, read: Sequence[Words], model: NgramModel) -> Iterator[Proposal]:
         """From left to right, the longest phrase first."""
         for number, words in enumerate(read):
-            text, done, digits_end = words.text, 0, -1
+            text, done, digits_end, opening, found = words.text, 0, -1, 0, list[Proposal]()
             for old, first, stop in self._finder.find(words.keys):
                 if words.spans[first][0] < done or (rule := self._rule_for(old, words, first, stop)) is None:
                     continue
@@ -93,10 +93,18 @@ class Rules:
                 if not _is_editable(batch, number, *words.span(first, stop)):
                     continue
                 odds = rule.log_odds + (_fit(text, patch, model) if rule.is_mishearing else 0.0)
+                if not (found and min(odds, found[-1].log_odds) > 0 and patch.start < found[-1].end):
+                    opening = patch.start
+                elif patch.start == words.spans[first][0]:  # the last edit drops a word, and hands its capital on
+                    patch = _with_capital(patch, opening, words, stop)
+                    found[-1] = found[-1]._replace(end=patch.start, replacement="")
+                else:
+                    continue
                 done = words.spans[stop - 1][1] if odds > 0 else done
                 digits_end = patch.end if odds > 0 and patch.replacement[-1:].isdigit() else -1
                 if patch.replacement != text[patch.start : patch.end]:
-                    yield Proposal(number, *patch, PROFILE, odds, rule.basis)
+                    found.append(Proposal(number, *patch, PROFILE, odds, rule.basis))
+            yield from found
 
     def _rule_for(self, old: Phrase, words: Words, first: int, stop: int) -> Rule | None:
         previous, following = "".join(words.keys[max(first - 1, 0) : first]), "".join(words.keys[stop : stop + 1])
@@ -158,6 +166,14 @@ def _dropping(text: str, start: int, end: int) -> Patch | None:
         return Patch(start, following.start(1), "")
     leading = _LEADING.search(text, max(start - _NEARBY, 0), start)
     return leading and Patch(leading.start(), end, "")
+
+
+def _with_capital(patch: Patch, opening: int, words: Words, stop: int) -> Patch:
+    """The patch of words that a dropped one, at `opening`, would have handed its capital to."""
+    if patch.replacement:
+        new = patch.replacement
+        return patch._replace(replacement=new[0].upper() + new[1:]) if new.split()[0].islower() else patch
+    return (_dropping(words.text, opening, words.spans[stop - 1][1]) or patch)._replace(start=patch.start)
 
 
 def _is_editable(batch: Batch, number: int, start: int, end: int) -> bool:

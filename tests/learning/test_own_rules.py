@@ -50,6 +50,21 @@ def test_a_ban_holds_only_in_its_context():
     assert corrected(text, never=[("recieved", "", "we")]) == "We recieved it. They received it."
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Um, e mail it today.", "Email it today."),
+        ("Um, um, um, so we left.", "So we left."),
+        ("Um, um, e mail it.", "Email it."),
+        ("Um, i phone sales rose.", "iPhone sales rose."),
+        ("Um, um.", "Um."),
+    ],
+)
+def test_a_rule_holds_for_the_word_that_takes_a_dropped_ones_capital(text, expected):
+    profile = rescorer.Profile(always={"um": "", "e mail": "email", "i phone": "iPhone"})
+    assert rescorer.Corrector(fast=True, profile=profile).correct(text).text == expected
+
+
 def test_terms_and_accepted_words():
     text = "We recieved the graph ana charts."
     assert corrected(text, terms=["Grafana"], accept=["recieved"]) == "We recieved the Grafana charts."
