@@ -4,6 +4,7 @@
 
 The sizes are one item, a usual input and ten times that. The single call is made once for each item; for files, the
 batch call is the one that takes the file. Library times leave out loading, and command times are the whole process.
+Each call gets new text, since the tools remember some of their work. A library row's memory includes the data.
 """
 
 import argparse
@@ -13,13 +14,17 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from jobs import checking, correcting, learning, models, ranking
 from jobs.bench import Bench, Ways
 from timing import RESCORER, argument_parser, print_table, time_call, time_command
+
+_SINGLE_ITEMS, _USUAL_INPUTS = 5, 2  # whose times are averaged
 
 # For each feature, the items in a usual input and its job.
 FEATURES: dict[str, tuple[int, Callable[[Bench, int], Ways]]] = {
@@ -43,7 +48,7 @@ FEATURES: dict[str, tuple[int, Callable[[Bench, int], Ways]]] = {
     "combine, fast": (60, partial(correcting.combine, fast=True)),
     "combine, two passes": (4, correcting.combine),
     "check, fast": (50, partial(checking.check, fast=True)),
-    "check, two passes": (2, checking.check),
+    "check, two passes": (10, checking.check),
     "lsp, fast": (5, checking.lsp),
     "learn from documents": (5, learning.from_documents),
     "learn from corrections": (2, learning.from_corrections),
@@ -66,33 +71,41 @@ def time_library(arguments: argparse.Namespace) -> None:
     """Runs in a process of its own for each feature, which also compiles what the commands will need."""
     usual, job = FEATURES[arguments.feature]
     bench, usual = Bench(arguments.data, arguments.folder, arguments.threads), max(round(usual * arguments.scale), 2)
-    measured = []
-    for count in (1, usual, 10 * usual):
-        ways = job(bench, count)
-        repeats = 1 if count > usual else 2  # the first of two warms up
-        seconds = [work and getattr(time_call(work, repeats), arguments.clock) for work in (ways.single, ways.batch)]
-        measured.append((ways.words, seconds, (ways.driver, ways.command, ways.statuses)))
+    warming = job(bench, usual)
+    measured = {}
+    for interface in ("single", "batch"):
+        if warm_up := getattr(warming, interface):
+            warm_up()
+            sizes = (1, _SINGLE_ITEMS), (usual, _USUAL_INPUTS), (10 * usual, 1)
+            measured[interface] = [
+                _mean(partial(job, bench, size), interface, times, arguments.clock) for size, times in sizes
+            ]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    (arguments.folder / "measured").write_bytes(pickle.dumps((measured, peak)))
+    commands = [replace(job(bench, count), single=None, batch=None) for count in (1, usual, 10 * usual)]
+    (arguments.folder / "measured").write_bytes(pickle.dumps((measured, peak, commands)))
+
+
+def _mean(job: Callable[[], Ways], interface: str, times: int, clock: str) -> tuple[float, float]:
+    """Words and seconds, over several inputs of one size."""
+    runs = [(ways.words, getattr(time_call(getattr(ways, interface)), clock)) for ways in (job() for _ in range(times))]
+    return fmean(words for words, _ in runs), fmean(seconds for _, seconds in runs)
 
 
 def rows(name: str, clock: str) -> Iterator[list[object]]:
     with tempfile.TemporaryDirectory() as folder:
         child = [sys.executable, "-W", "ignore", *sys.argv, "--feature", name, "--folder", folder]
         subprocess.run(child, check=True)
-        measured, peak = pickle.loads(Path(folder, "measured").read_bytes())
-        words, seconds, commands = zip(*measured, strict=True)
-        for interface, times in zip(("single", "batch"), zip(*seconds, strict=True), strict=True):
-            if times[0] is not None:
-                yield [name, interface, words[1], *_figures(words, times), None, round(peak)]
-        runs = [time_command([*driver, *RESCORER, *command], statuses=ends) for driver, command, ends in commands]
-        figures = _figures(words, [getattr(run, clock) for run in runs])
-        yield [name, "command", words[1], *figures, *(round(run.peak_mb or 0) for run in runs[1:])]
+        measured, peak, commands = pickle.loads(Path(folder, "measured").read_bytes())
+        for interface, sizes in measured.items():
+            yield [name, interface, *_figures(*zip(*sizes, strict=True)), None, round(peak)]
+        runs = [time_command([*ways.driver, *RESCORER, *ways.command], statuses=ways.statuses) for ways in commands]
+        figures = _figures([ways.words for ways in commands], [getattr(run, clock) for run in runs])
+        yield [name, "command", *figures, *(round(run.peak_mb or 0) for run in runs[1:])]
 
 
 def _figures(words: Any, seconds: Any) -> list[float]:
     growth = 10 * (seconds[2] / words[2]) / (seconds[1] / words[1])
-    return [*(1000 * time for time in seconds), growth, words[2] / seconds[2]]
+    return [round(words[1]), *(1000 * time for time in seconds), growth, words[2] / seconds[2]]
 
 
 def main() -> None:

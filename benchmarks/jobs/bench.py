@@ -2,16 +2,16 @@
 
 import json
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from timing import read_jsonl
 
+Item = TypeVar("Item")
 Work = Callable[[], object]
 
 
@@ -31,6 +31,8 @@ class Bench:
     def __init__(self, data: Path, folder: Path, threads: int | None) -> None:
         self.data, self.folder, self.threads = data, folder, threads
         self.tools: dict[str, Any] = {}
+        self._records: dict[str, list[dict[str, Any]]] = {}
+        self._taken = 0
 
     @cached_property
     def sentences(self) -> list[dict[str, Any]]:
@@ -42,12 +44,17 @@ class Bench:
         return [pairs[place] for place in np.random.default_rng(0).permutation(len(pairs))]
 
     def texts(self, count: int) -> list[str]:
-        return [row["text"] for row in islice(cycle(self.sentences), count)]
+        return [row["text"] for row in self.take(self.sentences, count)]
 
-    @cached_property
-    def calls(self) -> list[dict[str, Any]]:
-        """Earnings calls of some 7,000 words, each with its `reference` and the texts of several `systems`."""
-        return read_jsonl(self.data / "recordings/calls.jsonl")
+    def take(self, items: Sequence[Item], count: int) -> list[Item]:
+        """Other items at each call, while they last, so that nothing is timed on text that a tool remembers."""
+        self._taken += count
+        return [items[place % len(items)] for place in range(self._taken - count, self._taken)]
+
+    def records(self, name: str) -> list[dict[str, Any]]:
+        if name not in self._records:
+            self._records[name] = read_jsonl(self.data / f"{name}.jsonl")
+        return self._records[name]
 
     def write(self, name: str, content: str) -> Path:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)

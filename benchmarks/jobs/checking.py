@@ -2,24 +2,20 @@
 
 import io
 import sys
-from collections.abc import Iterator
 from contextlib import redirect_stderr
-from itertools import cycle, islice
 from typing import Any
-
-from timing import read_jsonl
 
 from jobs import editor
 from jobs.bench import Bench, Ways, each, words_in
 from rescorer.checking.desk import Desk
 from rescorer.cli.main import run
 
-_WORDS_PER_FILE = 1_000
+_CHARACTERS_PER_FILE = range(4_000, 11_000)
 
 
 def check(bench: Bench, count: int, **options: Any) -> Ways:
     """A folder of Markdown files of 1,000 words or so."""
-    texts = list(islice(_pages(bench), count))
+    texts = _pages(bench, count)
     folder = bench.write_folder(f"tree-{count}", "md", texts)
     command = ["check", *bench.flags(output=bench.folder / "out", **options), str(folder)]
 
@@ -32,7 +28,7 @@ def check(bench: Bench, count: int, **options: Any) -> Ways:
 
 def lsp(bench: Bench, count: int) -> Ways:
     """One file of `count` thousand words is opened and typed in. Its words count once for each answer."""
-    text = "\n\n".join(islice(_pages(bench), count))
+    text = "\n\n".join(_pages(bench, count))
     path, versions = bench.write(f"editor-{count}/open.md", text), editor.versions(text)
     desk = Desk({"fast": True}, lambda: None, bench.threads)
     single = each(lambda version: desk.check(str(path), "markdown", version), versions)
@@ -40,6 +36,6 @@ def lsp(bench: Bench, count: int) -> Ways:
     return Ways(words_in(versions), single, None, ["lsp", *bench.flags(fast=True)], driver)
 
 
-def _pages(bench: Bench) -> Iterator[str]:
-    texts = (row["text"] for row in read_jsonl(bench.data / "documents/eip.jsonl"))
-    return cycle(text for text in texts if _WORDS_PER_FILE / 2 < len(text.split()) < 3 * _WORDS_PER_FILE / 2)
+def _pages(bench: Bench, count: int) -> list[str]:
+    texts = (row["text"] for row in bench.records("documents/eip"))
+    return bench.take([text for text in texts if len(text) in _CHARACTERS_PER_FILE], count)

@@ -1,14 +1,20 @@
 """Correcting texts, files, folders and live captions, and combining transcripts."""
 
 import re
-from functools import partial
-from itertools import cycle
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 import rescorer
 from jobs.bench import Bench, Ways, each, json_lines, words_in
 from jobs.files import FILES, srt
+
+_SYSTEMS = ("microsoft", "amazon", "speechmatics")
 
 
 def correct(bench: Bench, count: int, terms: bool = False, taught: bool = False, **options: Any) -> Ways:
@@ -70,7 +76,7 @@ def live(bench: Bench, count: int) -> Ways:
 def combine(bench: Bench, count: int, **options: Any) -> Ways:
     """Three transcripts of one recording of `count` hundred words. The first file is SRT."""
     corrector = bench.tool(rescorer.Corrector, **options)
-    texts = [_opening(bench, system, 100 * count) for system in ("microsoft", "amazon", "speechmatics")]
+    texts = list(map(" ".join, zip(*bench.take(_passages(bench), count), strict=True)))
     cues = re.findall(r"(?:\S+ ?){1,10}", texts[0])
     paths = [bench.write(f"{count}.srt", srt(cues)), *(bench.write(f"{count}-{n}.txt", texts[n]) for n in (1, 2))]
     batch = partial(rescorer.combine_files, corrector, paths, bench.folder / "out")
@@ -78,20 +84,28 @@ def combine(bench: Bench, count: int, **options: Any) -> Ways:
     return Ways(words_in(texts[:1]), partial(corrector.combine, texts), batch, command)
 
 
-def _opening(bench: Bench, system: str, wanted: int) -> str:
-    """What a system made of the first words of the calls. A call is cut at the same share for every system."""
-    words, calls = list[str](), cycle(bench.calls)
-    while wanted > 0:
-        call = next(calls)
-        heard, said = call["systems"][system].split(), len(call["reference"].split())
-        words += heard[: len(heard) * wanted // said]
-        wanted -= said
-    return " ".join(words)
+def _hundreds(call: dict[str, Any]) -> Iterator[list[str]]:
+    """For each hundred words of the first system, what every system has there."""
+    heard = [call["systems"][system].split() for system in _SYSTEMS]
+    lower = [[word.lower() for word in words] for words in heard]
+    bounds = range(0, len(heard[0]), 100)
+    parts = []
+    for words, keys in zip(heard, lower, strict=True):
+        steps = Levenshtein.opcodes(lower[0], keys)
+        pairs = np.array([(0, 0), *((step.src_end, step.dest_end) for step in steps)])
+        cuts = np.interp(bounds, pairs[:, 0], pairs[:, 1]).astype(int)
+        parts.append([" ".join(words[start:end]) for start, end in pairwise(cuts)])
+    return map(list, zip(*parts, strict=True))
+
+
+@cache
+def _passages(bench: Bench) -> list[list[str]]:
+    return [passage for call in bench.records("recordings/calls") for passage in _hundreds(call)]
 
 
 def _profile(bench: Bench) -> Path:
     """Learned from three corrected calls, so it has rules as well as names."""
     if not (path := bench.folder / "profile.toml").exists():
-        pairs = [(call["systems"]["microsoft"], call["reference"]) for call in bench.calls[:3]]
+        pairs = [(call["systems"]["microsoft"], call["reference"]) for call in bench.records("recordings/calls")[:3]]
         rescorer.learn(corrections=pairs).save(path)
     return path

@@ -1,9 +1,6 @@
 """Learning profiles. The single call is given strings, and the batch call folders."""
 
 from functools import partial
-from itertools import cycle, islice
-
-from timing import read_jsonl
 
 import rescorer
 from jobs.bench import Bench, Ways, words_in
@@ -12,15 +9,15 @@ _SYSTEM = "groq-whisper-large-v3"
 
 
 def from_documents(bench: Bench, count: int) -> Ways:
-    texts = [row["text"] for row in islice(cycle(read_jsonl(bench.data / "text/business.jsonl")), count)]
+    texts = [row["text"] for row in bench.take(bench.records("text/business"), count)]
     folder = bench.write_folder(f"documents-{count}", "md", texts)
     command = ["learn", folder, "-o", bench.folder / f"{count}.toml"]
     return Ways(words_in(texts), partial(rescorer.learn, texts), partial(rescorer.learn, [folder]), command)
 
 
 def from_corrections(bench: Bench, count: int) -> Ways:
-    calls = read_jsonl(bench.data / "recordings/consultations.jsonl")
-    pairs = list(islice(cycle((call["systems"][_SYSTEM], call["reference"]) for call in calls), count))
+    calls = bench.take(bench.records("recordings/consultations"), count)
+    pairs = [(call["systems"][_SYSTEM], call["reference"]) for call in calls]
     raw, edited = zip(*pairs, strict=True)
     folders = bench.write_folder(f"raw-{count}", "txt", raw), bench.write_folder(f"edited-{count}", "txt", edited)
     single, batch = (partial(rescorer.learn, corrections=given) for given in (pairs, [folders]))

@@ -2,11 +2,9 @@
 
 import json
 from functools import partial
-from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
-from timing import read_jsonl
 
 import rescorer
 from jobs.bench import Bench, Ways, each, json_lines, words_in
@@ -14,8 +12,8 @@ from jobs.bench import Bench, Ways, each, json_lines, words_in
 
 def rescore(bench: Bench, count: int, tune: bool = False, **options: Any) -> Ways:
     ranker = bench.tool(rescorer.Rescorer, **options)
-    rows = read_jsonl(bench.data / "nbest/espnet100h-dev-other.jsonl")
-    rows = list(islice(cycle(row for row in rows if 8 <= len(row["reference"].split()) <= 30), count))
+    rows = bench.records("nbest/espnet100h-dev-other")
+    rows = bench.take([row for row in rows if 8 <= len(row["reference"].split()) <= 30], count)
     lists, references = [row["hypotheses"] for row in rows], [row["reference"] for row in rows]
     records = ({"hypotheses": row["hypotheses"], "reference": row["reference"]} for row in rows)
     flags = [*bench.flags(**options), "-i", bench.write(f"{count}.jsonl", json_lines(records))]
@@ -29,7 +27,7 @@ def rescore(bench: Bench, count: int, tune: bool = False, **options: Any) -> Way
 def lattices(bench: Bench, count: int) -> Ways:
     ranker, folder = bench.tool(rescorer.Rescorer, fast=True), bench.folder / f"lattices-{count}"
     folder.mkdir(exist_ok=True)
-    rows = list(islice(cycle(read_jsonl(bench.data / "lattices/pocketsphinx.jsonl")[:2]), count))
+    rows = bench.take(bench.records("lattices/pocketsphinx")[:2], count)
     for number, row in enumerate(rows):
         source = bench.data / f"lattices/pocketsphinx/{row['id']}.slf.gz"
         (folder / f"{number}.slf.gz").write_bytes(source.read_bytes())
@@ -52,7 +50,7 @@ def templates(bench: Bench, count: int) -> Ways:
 def decode(bench: Bench, count: int, **options: Any) -> Ways:
     labels, name = bench.data / "ctc/labels.json", "wav2vec2-librispeech-test-other-3spk"
     decoder = bench.tool(rescorer.CtcDecoder, json.loads(labels.read_text()), **options)
-    rows = list(islice(cycle(read_jsonl(bench.data / f"onebest/{name}.jsonl")), count))
+    rows = bench.take(bench.records(f"onebest/{name}"), count)
     stored = np.load(bench.data / f"ctc/{name}.npz")
     frames = [stored[row["id"]] for row in rows]
     np.savez(bench.folder / f"{count}.npz", *frames)
@@ -62,7 +60,7 @@ def decode(bench: Bench, count: int, **options: Any) -> Ways:
 
 
 def wer(bench: Bench, count: int) -> Ways:
-    rows = list(islice(cycle(bench.sentences), count))
+    rows = bench.take(bench.sentences, count)
     references, texts = [row["reference"] for row in rows], [row["text"] for row in rows]
     single = each(lambda row: rescorer.wer(row["reference"], row["text"]), rows)
     command = ["wer", bench.write(f"{count}.jsonl", json_lines(rows))]
