@@ -22,6 +22,8 @@ from rescorer.text.edits import Edit
 ACCEPT = "rescorer.accept"
 MOST_DIAGNOSTICS = 1_000  # in one file; editors slow down under more
 
+_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}  # codecs, and bytes to a unit
+
 Result = TypeVar("Result")
 
 
@@ -116,7 +118,11 @@ class Server(LanguageServer):
     def _range(self, report: Report, edit: Edit) -> types.Range:
         """In the units that the editor counts in, of which an emoji may take several."""
         line, column = report.place(edit.start)
-        units = self.workspace.position_codec.client_num_units
+        codec, width = _UNITS[self.workspace.position_encoding or types.PositionEncodingKind.Utf16]
+
+        def units(text: str) -> int:  # pygls counts character by character, which takes seconds on a long line
+            return len(text.encode(codec, "surrogatepass")) // width
+
         start = units(report.page.prose.source[edit.start - column + 1 : edit.start])
         return types.Range(types.Position(line - 1, start), types.Position(line - 1, start + units(edit.original)))
 

@@ -75,7 +75,7 @@ def places(things):
     return [(one.range.start.line, one.range.start.character, one.range.end.character) for one in things]
 
 
-@pytest.mark.parametrize(("encoding", "start"), [("utf-16", 8), ("utf-8", 11)])
+@pytest.mark.parametrize(("encoding", "start"), [("utf-16", 8), ("utf-8", 11), ("utf-32", 7)])
 def test_positions_after_emoji_and_form_feeds(tree, encoding, start):
     async def script(editor):
         found = await editor.open(uri_of("a é.py"), "\f\r\n#😀é We recieved it.\r\n")
