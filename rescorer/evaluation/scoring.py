@@ -99,7 +99,7 @@ def evaluate_utterances(
     units = tallies[0].units
     by_recording = len(units.recordings) >= FEWEST_RECORDINGS_RESAMPLED
     blocks = units.blocks.total()
-    unit = "utterances" if blocks == count else f"blocks of about {BLOCK_WORDS} words"
+    unit = "utterance" + "s" * (count != 1) if blocks == count else f"blocks of about {BLOCK_WORDS} words"
     resampled = f"{len(units.recordings):,} recordings" if by_recording else f"{blocks:,} {unit}"
     if not by_recording and blocks < FEWEST_RECORDINGS_RESAMPLED:
         resampled += " (too few to trust an interval)"
