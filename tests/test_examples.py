@@ -37,3 +37,13 @@ def test_readme_commands_print_what_they_say(two_pass, capsys):
     for arguments, promised in commands:
         assert run(shlex.split(arguments)) == 0
         assert capsys.readouterr().out == f"{promised}\n"
+
+
+def test_readme_first_screen_is_real_output(two_pass, capsys, monkeypatch):
+    [screen] = re.findall(r"```console\n(.*?)```", README, re.DOTALL)
+    monkeypatch.chdir(ROOT / "examples" / "inputs")
+    jobs = re.findall(r"^\$ rescorer (.*)\n((?:[^$].*\n)+)", screen, re.MULTILINE)
+    assert len(jobs) == 3
+    for arguments, promised in jobs:
+        run(shlex.split(arguments))
+        assert re.sub(r"\d+%", "", capsys.readouterr().out) == re.sub(r"\d+%", "", promised)

@@ -118,7 +118,7 @@ def match_features(scan: Scan, matches: Array) -> Array:
     features["coverage"] = np.log((per_text(is_rare & is_term) + 0.5) / (per_text(is_rare & ~is_term) + 0.5)).clip(
         -4, 2
     )
-    features["drug_share"] = forms["drug"].sum() / size
+    features["drug_share"] = forms["drug"].sum() / max(size, 1)
     features["has_capitals"] = (per_text(facts["flags"] & CAPITAL > 0) > 0) & ~scan.shouting[texts]
     features["heard_acronym"] *= ~scan.shouting[texts]
     for source in SOURCES:
