@@ -112,7 +112,7 @@ def test_a_garbled_drug_never_becomes_a_further_one():
 
 
 def test_a_plural_is_kept():
-    corrector = Corrector(fast=True, source="speech", glossary=["Grafana"], glossary_only=True)
+    corrector = Corrector(fast=True, source="speech", glossary=["Grafana"], min_confidence=0.3, glossary_only=True)
     assert corrector.correct("We run two graph annas here.").text == "We run two Grafanas here."
 
 

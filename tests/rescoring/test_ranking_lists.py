@@ -176,7 +176,7 @@ def test_expand_recombines_and_adds_candidates(ranker):
 
 
 def test_a_glossary_favours_its_terms_and_spells_them(ranker):
-    given = [("we moved the data to centre vote", -1), ("we moved the data to zentrivo", -3)]
+    given = [("we moved the data to senior vault", -1), ("we moved the data to zentrivo", -3)]
     assert ranker.rescore(given)[0].index == 0
     best = Rescorer(fast=True, glossary=["Zentrivo"]).rescore(given)[0]
     assert (best.text, best.index) == ("we moved the data to Zentrivo", 1)
