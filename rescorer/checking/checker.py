@@ -31,7 +31,7 @@ from rescorer.lexicon.tables import VALID
 from rescorer.lm.protocol import LanguageModel
 from rescorer.lm.remembering import Remembering
 from rescorer.markup.prose import Prose
-from rescorer.spelling.records import FAST
+from rescorer.spelling.records import MODERATE
 from rescorer.text.edits import Edit
 from rescorer.text.hints import NO_HINTS, Hints, Spans
 from rescorer.threads import map_in_order
@@ -40,7 +40,7 @@ _WORTH_ASKING, _BEYOND_DOUBT = 0.25, 0.93  # the neural model is asked about the
 _BY_RULE = ("consistency", "profile")  # kinds that it has no say in
 _LEAST_CANDIDATE, _LEAST_IN_HASTE = 0.02, 0.06
 # In haste only sure edits are reported, and a narrow search finds nearly all of those.
-_NARROW = FAST._replace(slack=1.0, lowest_odds=-2.5)
+_NARROW = MODERATE._replace(slack=1.0, lowest_odds=-2.5)
 _HASTY, _PATIENT = Patience(best_fit=-1.5, slack=-1.0), Patience(best_fit=2.0, slack=3.0)
 
 
@@ -68,7 +68,7 @@ class Checker:
         corrector = Corrector(True, "typed", glossary, accept=accept, profile=settings.profile, threads=threads)
         is_hasty = settings.fast and self._least >= DEFAULT_CONFIDENCE
         self._patience, least = (_HASTY, _LEAST_IN_HASTE) if is_hasty else (_PATIENT, _LEAST_CANDIDATE)
-        effort = _NARROW if is_hasty and not settings.files else FAST
+        effort = _NARROW if is_hasty and not settings.files else MODERATE
         self._pipeline = replace(corrector.pipeline(), effort=effort, least_odds=log_odds_of(least))
         self._spelled: dict[str, str] = {}
 

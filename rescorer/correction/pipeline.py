@@ -16,14 +16,14 @@ from rescorer.judging.evidence import with_evidence
 from rescorer.judging.guards import Guards
 from rescorer.judging.proposals import KINDS, VOUCHED, Proposals
 from rescorer.judging.word_parts import breaks_a_whole
-from rescorer.kernels import Array
+from rescorer.kernels import Array, compile_ahead
 from rescorer.lexicon.language import language_of
 from rescorer.lm.ngram import NgramModel
 from rescorer.lm.protocol import LanguageModel
 from rescorer.spelling.alternatives import propose_alternatives
 from rescorer.spelling.apostrophes import propose_apostrophes
 from rescorer.spelling.consistency import propose_usual_spellings
-from rescorer.spelling.first_pass import first_pass
+from rescorer.spelling.first_pass import first_pass, rehearse_first_pass
 from rescorer.spelling.look_alikes import propose_capital_is
 from rescorer.spelling.other_languages import propose_foreign_spellings
 from rescorer.spelling.propose import propose_spellings
@@ -106,12 +106,13 @@ class Pipeline:
             made = judged.chosen()
             for number in set(judged.proposals.rows["text"].tolist()):
                 text, edits = texts[number], made.get(number, [])
-                results[number] = Correction(
-                    text, patched(text, edits), edits[:], partial(judged.rejected, number, edits)
-                )
+                mended = patched(text, edits) if edits else text
+                results[number] = Correction(text, mended, edits[:], partial(judged.rejected, number, edits))
         return results
 
     def batch(self, texts: Sequence[str], hints: Sequence[Hints]) -> Batch:
+        if not self.glossary_only:
+            compile_ahead(rehearse_first_pass, language_of(self.lm), threads=self.threads)
         if self.source is not None:
             told = {id(own): own for own in hints}  # most texts share one record of hints
             told = {key: replace(own, source=self.source) for key, own in told.items()}
@@ -131,7 +132,7 @@ class Pipeline:
                 batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
         if not self.glossary_only:
             effort = self.effort or (FAST if self.neural is None else THOROUGH)
-            first = first_pass(language_of(self.lm), batch, effort, self.threads)
+            first = first_pass(language_of(self.lm), batch, effort)
             by_rule = [*propose_apostrophes(batch), *propose_alternatives(batch, self.lm)]
             if self.guards.lexicon.is_english:
                 spelled = propose_spellings(batch, first, self.neural, self.threads)

@@ -40,15 +40,16 @@ def correct_texts(pipeline: Pipeline, texts: Iterable[tuple[str | None, Hints]])
 
 def correct_pieces(pipeline: Pipeline, pieces: Iterable[Piece]) -> Iterator[tuple[Piece, Any]]:
     def correct_batch(batch: list[Piece]) -> list[tuple[Piece, Correction | None]]:
-        prose = [_after_context(piece.text, piece.hints) for piece in batch if piece.text and piece.is_prose]
-        done = iter(pipeline.correct([text for text, _ in prose], [hints for _, hints in prose]))
-
-        def result_for(text: str | None, is_prose: bool) -> Correction | None:
-            if text and is_prose:
-                return _without_context(next(done), len(text))
-            return None if text is None else Correction(text, text, [])
-
-        return [(piece, result_for(piece.text, piece.is_prose)) for piece in batch]
+        prose = [piece for piece in batch if piece.text and piece.is_prose]
+        texts, hints = [piece.text or "" for piece in prose], [piece.hints for piece in prose]
+        with_context = [number for number, own in enumerate(hints) if own.context]
+        for number in with_context:
+            texts[number], hints[number] = _after_context(texts[number], hints[number])
+        results = pipeline.correct(texts, hints)
+        for number in with_context:
+            results[number] = _without_context(results[number], len(prose[number].text or ""))
+        done = iter(results)
+        return [(piece, next(done) if piece.text and piece.is_prose else _unchanged(piece.text)) for piece in batch]
 
     # The neural model has threads of its own.
     size, threads = (_FAST_BATCH, pipeline.threads) if pipeline.neural is None else (_NEURAL_BATCH, 1)
@@ -80,10 +81,12 @@ def _batches(pieces: Iterable[Piece], size: int) -> Iterator[list[Piece]]:
         yield batch
 
 
+def _unchanged(text: str | None) -> Correction | None:
+    return None if text is None else Correction(text, text, [])
+
+
 def _after_context(text: str, hints: Hints) -> tuple[str, Hints]:
     """The text with the end of its context before it, which is read but not edited."""
-    if not hints.context:
-        return text, hints
     before = hints.context[-CONTEXT_CHARACTERS:]
     before += "" if before[-1].isspace() or text[0].isspace() else " "
     markup = guess_markup(text) if hints.markup is None else hints.markup
@@ -92,8 +95,7 @@ def _after_context(text: str, hints: Hints) -> tuple[str, Hints]:
 
 
 def _without_context(result: Correction, length: int) -> Correction:
-    if not (before := len(result.original) - length):
-        return result
+    before = len(result.original) - length
     edits = shifted(result.edits, -before)
     return Correction(result.original[before:], result.text[before:], edits, lambda: shifted(result.rejected, -before))
 

@@ -9,7 +9,7 @@ import numpy as np
 from rescorer.archive import load_archive, save_archive
 from rescorer.errors import ModelError
 from rescorer.files import PathArg
-from rescorer.kernels import Array, kernel
+from rescorer.kernels import Array, kernel, step
 
 KIND, VERSION = "judges", 1
 
@@ -59,13 +59,26 @@ def load_judge(path: PathArg, name: str, feature_names: Sequence[str]) -> Judge:
 
 @kernel
 def _apply_layer(inputs: Array, weights: Array, rectify: bool, outputs: Array) -> None:
+    _multiply(inputs, weights, rectify, outputs, np.empty(inputs.shape[1] + 1, np.uint32))
+
+
+@step
+def _multiply(inputs: Array, weights: Array, rectify: bool, outputs: Array, active: Array) -> None:
+    """Most inputs are zero, so the others are listed first. Four are added at a time, to store less often."""
     for row in range(len(inputs)):
-        result, bias = outputs[row], weights[inputs.shape[1]]
+        values, result, bias, count = inputs[row], outputs[row], weights[inputs.shape[1]], 0
+        for source in range(len(values)):
+            active[count] = source
+            count += (values[source] > 0) | ((values[source] < 0) & (not rectify))
         for unit in range(len(result)):
             result[unit] = bias[unit]
-        for source in range(inputs.shape[1]):
-            value = inputs[row, source]
-            if value > 0 or (value < 0 and not rectify):
-                line = weights[source]
-                for unit in range(len(result)):
-                    result[unit] += value * line[unit]
+        for slot in range(0, count - 3, 4):
+            a, b, c, d = active[slot], active[slot + 1], active[slot + 2], active[slot + 3]
+            first, second, third, fourth = values[a], values[b], values[c], values[d]
+            for unit in range(len(result)):
+                total = result[unit] + first * weights[a, unit] + second * weights[b, unit]
+                result[unit] = total + third * weights[c, unit] + fourth * weights[d, unit]
+        for slot in range(count - count % 4, count):
+            value, line = values[active[slot]], weights[active[slot]]
+            for unit in range(len(result)):
+                result[unit] += value * line[unit]

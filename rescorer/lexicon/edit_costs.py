@@ -71,13 +71,15 @@ def letter_distances(
             if row and column and meant_now == typed_now:
                 slip, spelling = table[cell - 2 * columns - 2], table[cell - 2 * columns - 1]
             swapped = meant_now == typed_before and meant_before == typed_now
-            for back in range(min(row, 2) + 1):
+            for back in range(3):  # fixed bounds, so that these loops are unrolled
                 first, second = symbol(meant_before) if back == 2 else 0, symbol(meant_now) if back else 0
-                for left in range(0 if back else 1, min(column, 2) + 1):
+                for left in range(3):
+                    if back > row or left > column or back + left == 0:
+                        continue
                     third, fourth = symbol(typed_before) if left == 2 else 0, symbol(typed_now) if left else 0
-                    source = cell - 2 * (back * columns + left)
+                    source = np.uint32(cell - 2 * (back * columns + left))
                     for kind in range(2):
-                        cost = rules[first, second, third, fourth, kind]
+                        cost = rules[np.uint8(first), np.uint8(second), np.uint8(third), np.uint8(fourth), kind]
                         if cost == NO_RULE:
                             cost = _SWAP if swapped and back + left == 4 else 1 << 20
                         if kind:

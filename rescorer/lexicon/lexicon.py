@@ -150,11 +150,14 @@ def _spell_all(model: NgramTables, state: int, ids: Array, letters: Array, offse
 @step
 def rare_listing(rare: Array, letters: Array, begin: int, end: int) -> int:
     wanted, low, high = fingerprint(letters, begin, end) >> 32, 0, len(rare)
+    middle = wanted * len(rare) >> 30  # hashes lie evenly, so each probe tells about how far off it is
     while low < high:
-        middle = (low + high) // 2
-        if rare[middle] >> 2 == wanted:
+        middle = min(max(middle, low), high - 1)
+        off = wanted - (rare[middle] >> 2)
+        if off == 0:
             return rare[middle] & 3  # type: ignore[no-any-return]
-        low, high = (middle + 1, high) if rare[middle] >> 2 < wanted else (low, middle)
+        low, high = (middle + 1, high) if off > 0 else (low, middle)
+        middle += off * len(rare) >> 30
     return 0
 
 

@@ -155,6 +155,17 @@ def prefetch_pair(tables: NgramTables, previous_word: int, word: int) -> None:
 
 
 @step
+def prefetch_triple(tables: NgramTables, first_word: int, previous_word: int, word: int) -> None:
+    """Start fetching where `advance` looks second. That takes the bigram, which should have arrived by now."""
+    cells, levels = tables.cells, tables.levels
+    if len(levels) > 2:
+        scrambled = scramble(levels[1], word, previous_word)
+        slot = find_slot(cells, levels[1], scrambled, home_slot(levels[1], scrambled))
+        if slot >= 0:
+            prefetch_slot(cells, levels[2], home_slot(levels[2], scramble(levels[2], slot, first_word)))
+
+
+@step
 def prefetch_advance(tables: NgramTables, state: int, word: int) -> None:
     """`prefetch_pair` for a caller that holds a state."""
     prefetch_pair(tables, state & ((1 << WORD_BITS) - 1), word)

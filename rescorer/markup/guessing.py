@@ -28,14 +28,15 @@ _MARKUP = re.compile(
     r"|\{%(?s:.{0,500}?)%\}|^ {0,3}\[(?!\^)(?P<label>[^\[\]\n]{1,100})\]:[ \t]*\S+[ \t\r]*$)",
     re.MULTILINE,
 )
-_MAY_HOLD_MARKUP = re.compile(r"[`<\]~\t{]|    |import |def |class ")
+_MAY_HOLD_MARKUP = re.compile(r"[`<\]~\t{]")
 _BRACKETED = re.compile(r"\[([^\[\]]{1,100})\](?![(\[:])")
 _NONE = Markup()
 
 
 def guess_markup(text: str) -> Markup:
     """What is plainly code, a label or a tag, in Markdown, HTML or a template."""
-    if not _MAY_HOLD_MARKUP.search(text):
+    may_be_code = "    " in text or "import " in text or "def " in text or "class " in text  # quicker than a pattern
+    if not may_be_code and not _MAY_HOLD_MARKUP.search(text):
         return _NONE
     found = [match for match in _MARKUP.finditer(text) if not match["underline"]]
     code = [match.span() for match in found if not match["tag"]]

@@ -18,6 +18,8 @@ _ODDS = log_odds_of(0.99)
 def propose_apostrophes(batch: Batch) -> Iterator[Proposal]:
     tokenized = batch.tokenized
     for number, text in enumerate(batch.texts):
+        if "`" not in text and "´" not in text:
+            continue
         offset = int(tokenized.text_offsets[number])
         for accent in _ENDING.finditer(text):
             place = bisect_right(tokenized.tokens["end"], offset + accent.start())

@@ -27,6 +27,7 @@ from rescorer.lexicon.tables import (
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob
 from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, topic_fit
 from rescorer.spelling.noise_features import NOISE_FEATURES, NOISE_ROW, REACHES, SIGN_COUNT, describe_noise, sum_noise
+from rescorer.spelling.posteriors import prefetch_around
 from rescorer.spelling.records import MERGED, MOST_PER_TOKEN, NEIGHBOURING, SEARCHED, SOUNDED, SPLIT, Candidates
 from rescorer.spelling.screen import SAME_SOUND
 from rescorer.spelling.token_facts import CASED, SHOUTED, TokenFacts, key_slot, word_key
@@ -94,6 +95,9 @@ def _describe(
     for number in range(len(rows)):
         row, index = rows[number], weighed.worthy[number]["candidate"]
         candidate, ids = weighed.found.records[index], weighed.found.words[index]
+        if number + 2 < len(rows):
+            soon, later = weighed.worthy[number + 1]["candidate"], weighed.worthy[number + 2]["candidate"]
+            prefetch_around(records, lexicon.words, models.model, weighed.found, soon, later)
         if text != weighed.worthy[number]["text"]:
             text = weighed.worthy[number]["text"]
             first, stop = tokenized.text_tokens[text], tokenized.text_tokens[text + 1]

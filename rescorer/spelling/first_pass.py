@@ -8,7 +8,7 @@ import numpy as np
 from rescorer.judging import proposals
 from rescorer.judging.batch import Batch
 from rescorer.judging.proposals import PROPOSAL, Proposals
-from rescorer.kernels import Array, Struct, compile_ahead, fixed_kernel, step
+from rescorer.kernels import Array, Struct, fixed_kernel, step
 from rescorer.lexicon.language import Language
 from rescorer.lexicon.lexicon import Lexicon
 from rescorer.lexicon.tables import AMERICAN, BRITISH, KNOWN
@@ -21,7 +21,7 @@ from rescorer.spelling.screen import SAME_SOUND
 from rescorer.spelling.token_facts import SHOUTED, TokenFacts, read_tokens
 from rescorer.text.casing import match_apostrophes, match_case
 from rescorer.text.hints import SOURCES
-from rescorer.text.tokens import FULL_STOP, TokenBatch
+from rescorer.text.tokens import FULL_STOP, TokenBatch, tokenize
 
 # A candidate that is worth judging, with all that it takes to spell it out once the batch's large arrays are gone.
 _WORTHY = np.dtype(
@@ -47,8 +47,7 @@ class FirstPass(NamedTuple):
     most_uses: int  # of one unusual word in one text
 
 
-def first_pass(language: Language, batch: Batch, effort: Effort, threads: int | None = 1) -> FirstPass:
-    compile_ahead(_rehearse, language, batch.tokenized, threads=threads)
+def first_pass(language: Language, batch: Batch, effort: Effort) -> FirstPass:
     facts, most_uses = read_tokens(batch.tokenized, language.word_models)
     found = find_candidates(facts, language.candidate_models, effort)
     if not len(found.records):
@@ -62,8 +61,9 @@ def first_pass(language: Language, batch: Batch, effort: Effort, threads: int | 
     return FirstPass(Proposals(rows, (_Wording(language.lexicon, worthy),)), features, facts, most_uses)
 
 
-def _rehearse(language: Language, tokenized: TokenBatch) -> None:
-    """Two processes take turns at compiling these, so the order is one that balances them."""
+def rehearse_first_pass(language: Language) -> None:
+    """For `compile_ahead`. Two processes take turns at these kernels, so the order is one that balances them."""
+    tokenized = tokenize([""])
     facts, _ = read_tokens(tokenized, language.word_models)
     found = find_candidates(facts, language.candidate_models, FAST)
     describe(tokenized, facts, language, Weighed(found, np.zeros(0), np.zeros(0, _WORTHY)))

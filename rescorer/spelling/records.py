@@ -12,6 +12,7 @@ SEARCHED, NEIGHBOURING, SPLIT, MERGED, SOUNDED = range(5)
 MOST_WORDS = 12  # in one replacement
 MOST_PER_TOKEN = 16  # that start at one token and are kept
 MOST_RAW = 400  # before the screen
+SCREENED_TOGETHER = 64  # raw candidates, at least, unless the tokens end
 NOT_YET = -1.0
 
 CANDIDATE = np.dtype(
@@ -50,9 +51,20 @@ class Effort(NamedTuple):
     lowest_odds: float  # in the lattice, for a candidate to be judged
     steps: int = 1500  # through the trie, for one spelling
     is_thorough: bool = True  # whether sounds are searched where the words are at home together, too
+    is_hasty: bool = False  # whether to pass over the kinds of candidate that hardly ever win without a neural model
+    ease: float = np.inf  # an ordinary word with a better `fit_of` is not searched for sounds
+    split_ease: float = np.inf  # nor for splits
+    # The most that a neighbour's remoteness and the word's fit may add up to, beyond the slack: if the two sound the
+    # same or are a known mistake, and otherwise.
+    likely_reach: float = 3.5
+    plain_reach: float = 3.5
 
 
-FAST = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5, steps=120, is_thorough=False)
+MODERATE = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5, steps=120, is_thorough=False)
+# It finds nearly all the edits that the n-gram pass would make by itself, but fewer of those that it would not.
+FAST = MODERATE._replace(
+    margin=2.5, lowest_odds=-3.0, steps=100, is_hasty=True, ease=1.5, split_ease=0.5, likely_reach=2.5, plain_reach=1.0
+)
 THOROUGH = Effort(slack=8.0, margin=7.0, ceiling=21.0, reach=9.0, lowest_odds=-9.0)
 # Several words seldom sound just like one by chance, so such a match is kept though the n-gram model dislikes it.
 COINCIDENCE_SOUND, COINCIDENCE_SLACK = 2.5, 0.6

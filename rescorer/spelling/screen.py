@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rescorer.kernels import Array, Struct, step, widen
+from rescorer.kernels.intrinsics import prefetch
 from rescorer.lexicon.edit_costs import MAX_LETTERS, letter_distances
 from rescorer.lexicon.phones import phone_distance
 from rescorer.lexicon.tables import (
@@ -50,15 +51,30 @@ class Sieve(NamedTuple):
 
 @step
 def screen(sieve: Sieve, facts: TokenFacts, found: Candidates, begin: int, end: int) -> int:
-    """Sift the candidates `begin:end`, which start at one token. Those kept move up, best first; returns their end."""
+    """Sift the candidates `begin:end`. Those kept move up, each token's best first; returns their end."""
+    words, records = sieve.lexicon.words, facts.records
+    for raw in range(begin, end):  # the lookups wait on memory, so all are started before any is needed
+        prefetch(words, found.words[raw, 0])
+    for raw in range(begin, end):
+        candidate = found.records[raw]
+        prefetch_pair(sieve.model, records[candidate["first"]]["previous"], words[found.words[raw, 0]]["lm_id"])
+        closing = words[found.words[raw, candidate["word_count"] - 1]]["lm_id"]
+        prefetch_pair(sieve.model, closing, records[candidate["stop"] - 1]["following"])
+    count = begin
+    while begin < end:
+        stop = begin + 1
+        while stop < end and found.records[stop]["first"] == found.records[begin]["first"]:
+            stop += 1
+        count, begin = _screen_token(sieve, facts, found, count, (begin, stop)), stop
+    return count
+
+
+@step
+def _screen_token(sieve: Sieve, facts: TokenFacts, found: Candidates, begin: int, among: tuple[int, int]) -> int:
+    """Of the candidates that start at one token, those kept are placed from `begin` on."""
     lexicon, model, rules, phone_costs, effort, scratch = sieve
     records, kept = facts.records, begin
-    for raw in range(begin, end):  # the lookups wait on memory, so all are started before any is needed
-        candidate = found.records[raw]
-        prefetch_pair(model, records[candidate["first"]]["previous"], lexicon.words[found.words[raw, 0]]["lm_id"])
-        closing = lexicon.words[found.words[raw, candidate["word_count"] - 1]]["lm_id"]
-        prefetch_pair(model, closing, records[candidate["stop"] - 1]["following"])
-    for raw in range(begin, end):
+    for raw in range(among[0], among[1]):
         candidate, words = found.records[raw], found.words[raw]
         first, last = records[candidate["first"]], records[candidate["stop"] - 1]
         gain = -float(last["next_pair"])

@@ -21,11 +21,12 @@ def add_sound_alikes(
     """The words and word pairs that share a sound key with the tokens from `index` on.
 
     A thorough search tries a second time without the h of later words, which is often not said: "must heard".
+    A hasty one looks only for one word in place of several, unless one of those is a suspect.
     """
     tokens, records, trie = facts.tokens, facts.records, index_of_sounds.sound_trie
     for drops_h in range(2 if effort.is_thorough else 1):
         node, stop, score, is_new = ROOT, index, 0.0, not drops_h
-        surprising = not records[index]["pair_seen"]
+        surprising, merges_only = not records[index]["pair_seen"], effort.is_hasty
         while node != ABSENT and stop < index + LONGEST_SPAN and (stop == index or joins_on(tokens, records, stop)):
             record, stop = records[stop], stop + 1
             alone, first = stop == index + 1, record["phones"]
@@ -35,7 +36,8 @@ def add_sound_alikes(
                 node = follow_sound(trie, node, facts.phones[place]) if node != ABSENT else ABSENT
             score += record["pair"] + record["keep_bonus"]
             surprising |= not record["next_seen"]
-            entry = trie.values[node] if node != ABSENT and is_new else ABSENT
+            merges_only &= not record["marks"] & SUSPECT
+            entry = trie.values[node] if node != ABSENT and is_new and not (merges_only and alone) else ABSENT
             while entry != ABSENT and (surprising or (effort.is_thorough and not alone)):
                 phrase = index_of_sounds.phrases[entry]
                 if phrase["logprob"] + _BEST_LIFT < score + record["next_pair"] - effort.slack:
@@ -44,7 +46,8 @@ def add_sound_alikes(
                 if phrase["second"] == ABSENT:  # a common word's sound-alikes are among its neighbours already
                     wanted, last = not alone or record["marks"] & SUSPECT != 0, phrase["first"]
                 else:  # a doubled sound is cheap, but "I I" is never meant
-                    wanted, last = surprising and phrase["first"] != phrase["second"], phrase["second"]
+                    wanted = surprising and not merges_only and phrase["first"] != phrase["second"]
+                    last = phrase["second"]
                 # With a word in common at either end, a shorter edit does the same.
                 if wanted and phrase["first"] != records[index]["word"] and last != record["word"]:
                     count = add_candidate(found, count, (index, stop), SOUNDED, phrase["first"], phrase["second"])

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, step
+from rescorer.kernels import Array, step, widen
 from rescorer.kernels.intrinsics import prefetch
 from rescorer.lexicon.edit_costs import MAX_LETTERS, UNIT, symbol
 from rescorer.lexicon.tables import APOSTROPHE_CODE, NO_FLOOR, PROPOSED, WordTables
 from rescorer.spelling.records import MERGED, MOST_WORDS, SPLIT, Candidates, Effort, add_candidate
 from rescorer.spelling.token_facts import EDITABLE, NAMED, SUSPECT, TokenFacts
 from rescorer.text.tokens import SPACE
-from rescorer.text.trie import ABSENT, ROOT, child, descend, find
+from rescorer.text.trie import ABSENT, ROOT, Trie, child, descend, find
 
 MOST_SPELLINGS = 32
 STACK_SIZE = 4096
@@ -41,10 +41,10 @@ def near_spellings(search: SpellingSearch, typed: Array, most_edits: int, ceilin
     length, count, steps, bound = len(typed), 0, 0, int(ceiling * UNIT)
     reach, least_floor = int(effort.reach * UNIT), min(length + 2, 9) * UNIT  # long words are never very common
     for allowed in range(1, most_edits + 1):
-        depth = _push(stack, 0, ROOT, 0, 0, 0)
+        depth = _push(stack, 0, (ROOT, 0, 0, 0), True)
         while depth and steps < effort.steps:
             depth -= 1
-            node, position, cost, edits = stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3]
+            node, position, cost, edits = _state(stack, depth)
             while node != ABSENT and floors[node] != NO_FLOOR and cost + _rarity(floors[node]) <= bound:
                 letter = typed[position] if position < length else 0
                 # Edits bunched at the start of a word are rare, and would open most of the trie.
@@ -53,27 +53,35 @@ def near_spellings(search: SpellingSearch, typed: Array, most_edits: int, ceilin
                 )
                 if edits < allowed and 2 * edits <= position + 1 and spare >= UNIT // 2:
                     steps += 1
-                    coming = typed[position + 1] if position + 1 < length else 0
+                    coming, before = typed[position + 1] if position + 1 < length else 0, depth
                     left, here, right = symbol(labels[node]), symbol(letter), symbol(coming)
                     if letter:
                         extra = min(costs[0, left, here, 0], costs[1, right, here, 0])
-                        if extra <= spare:
-                            depth = _push(stack, depth, node, position + 1, cost + extra, edits + 1)
+                        depth = _push(stack, depth, (node, position + 1, cost + extra, edits + 1), extra <= spare)
                     for branch in range(children[node], children[node + 1]):
                         room, meant = min(spare, bound - cost - _rarity(floors[branch])), symbol(labels[branch])
                         if room < 0 or floors[branch] == NO_FLOOR:
                             continue
                         prefetch(labels, children[branch])
                         missing = min(costs[0, left, 0, meant], costs[1, here, 0, meant])
-                        if missing <= room:
-                            depth = _push(stack, depth, branch, position, cost + missing, edits + 1)
+                        depth = _push(
+                            stack, depth, (widen(branch), position, cost + missing, edits + 1), missing <= room
+                        )
                         if letter and labels[branch] != letter:
                             wrong = min(costs[0, left, here, meant], costs[1, right, here, meant])
-                            if wrong <= room:
-                                depth = _push(stack, depth, branch, position + 1, cost + wrong, edits + 1)
+                            depth = _push(
+                                stack, depth, (widen(branch), position + 1, cost + wrong, edits + 1), wrong <= room
+                            )
                             if labels[branch] == coming:
-                                swapped = child(lexicon.trie, branch, letter)
-                                depth = _push(stack, depth, swapped, position + 2, cost + _SWAP_COST, edits + 1)
+                                swapped = (
+                                    child(lexicon.trie, branch, letter),
+                                    position + 2,
+                                    cost + _SWAP_COST,
+                                    edits + 1,
+                                )
+                                depth = _push(stack, depth, swapped, swapped[0] != ABSENT)
+                    if edits + 1 == allowed:
+                        depth = _read_on(lexicon.trie, typed, stack, before, depth)
                 if not letter:
                     if edits == allowed and values[node] != ABSENT and lexicon.words[values[node]]["flags"] & PROPOSED:
                         price = cost + _rarity(int(-UNIT * lexicon.words[values[node]]["logprob"]))
@@ -93,9 +101,29 @@ def _rarity(floor: int) -> int:
 
 
 @step
-def _push(stack: Array, depth: int, node: int, position: int, cost: int, edits: int) -> int:
-    stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3] = node, position, cost, edits
-    return min(depth + 1, len(stack) - 1)
+def _push(stack: Array, depth: int, state: tuple[int, int, int, int], is_wanted: bool) -> int:
+    """A state is a node, a position, a cost and a count of edits. Writing it in any case is quicker than asking."""
+    stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3] = state
+    return min(depth + is_wanted, len(stack) - 1)
+
+
+@step
+def _state(stack: Array, depth: int) -> tuple[int, int, int, int]:
+    return widen(stack[depth, 0]), widen(stack[depth, 1]), widen(stack[depth, 2]), widen(stack[depth, 3])
+
+
+@step
+def _read_on(trie: Trie, typed: Array, stack: Array, begin: int, end: int) -> int:
+    """Take states that have no edits left two letters further, side by side. Most end there; returns the new depth."""
+    for _ in range(2):
+        depth = begin
+        for place in range(begin, end):
+            node, position, cost, edits = _state(stack, place)
+            if position < len(typed):
+                node, position = child(trie, node, typed[position]), position + 1
+            depth = _push(stack, depth, (node, position, cost, edits), node != ABSENT)
+        end = depth
+    return end
 
 
 @step
@@ -128,7 +156,7 @@ def joins_on(tokens: Array, records: Array, index: int) -> bool:
 def add_merges(lexicon: WordTables, facts: TokenFacts, index: int, found: Candidates, count: int) -> int:
     """Up to three tokens that spell one word together, or two that do with an apostrophe between them."""
     tokens, records, letters = facts.tokens, facts.records, facts.letters
-    node, stop = descend(lexicon.trie, ROOT, letters, tokens[index]["start"], tokens[index]["end"]), index + 1
+    node, stop = widen(records[index]["node"]), index + 1
     while node != ABSENT and stop < index + 3 and joins_on(tokens, records, stop):
         start, end, stop = tokens[stop]["start"], tokens[stop]["end"], stop + 1
         contracted = descend(lexicon.trie, child(lexicon.trie, node, APOSTROPHE_CODE), letters, start, end)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Struct, fixed_kernel, step
+from rescorer.kernels import Array, Struct, fixed_kernel, step, widen
+from rescorer.kernels.intrinsics import prefetch
 from rescorer.lexicon.edit_costs import MAX_LETTERS
 from rescorer.lexicon.language import WordModels
 from rescorer.lexicon.letter_to_sound import SCRATCH_SIZE, pronounce
@@ -26,10 +27,10 @@ from rescorer.lexicon.tables import (
     VALID,
     fingerprint,
 )
-from rescorer.lm.lookup import NgramTables, advance, pair_logprob, prefetch_pair
+from rescorer.lm.lookup import NgramTables, advance, pair_logprob, prefetch_pair, prefetch_triple
 from rescorer.spelling.word_forms import AFFIXES, FORM_FIELDS, Affixes, read_form
 from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, MIXED, PROTECTED, UPPER, TokenBatch
-from rescorer.text.trie import ABSENT, ROOT, child, find
+from rescorer.text.trie import ABSENT, ROOT, child, descend_all, find
 
 # A token's marks.
 EDITABLE = 1
@@ -54,6 +55,7 @@ TOKEN_FACT = np.dtype(
         ("history", "i8"),  # the model's state before the token
         ("key", "i8"),  # equal for equal spellings within one text
         ("word", "i4"),  # in the lexicon, or ABSENT
+        ("node", "i4"),  # in the lexicon's trie, or ABSENT
         ("lm_id", "i4"),
         ("previous", "i4"),  # the ids on either side, sentence marks included
         ("following", "i4"),
@@ -102,16 +104,36 @@ def read_tokens(tokenized: TokenBatch, models: WordModels) -> tuple[TokenFacts, 
 
 @fixed_kernel
 def _read(tokenized: TokenBatch, models: WordModels, affixes: Affixes, facts: TokenFacts) -> int:
-    tokens, records, letters, lexicon = tokenized.tokens, facts.records, facts.letters, models.lexicon
-    scratch, used, most_uses = np.empty(SCRATCH_SIZE, np.float32), 0, 0
+    nodes, scratch = np.empty(len(facts.tokens), np.int32), np.empty(SCRATCH_SIZE, np.float32)
+    _find_words(tokenized.characters, models, facts, nodes)
+    most_uses = _identify_all(tokenized, models, facts)
+    _add_forms_and_sounds(models, affixes, facts, scratch)
+    _score_in_context(facts.tokens, facts.records, models.model, models.start_state, models.start_id, models.end_id)
+    return most_uses
+
+
+@step
+def _find_words(characters: Array, models: WordModels, facts: TokenFacts, nodes: Array) -> None:
+    tokens, records, letters, trie = facts.tokens, facts.records, facts.letters, models.lexicon.trie
+    for index in range(len(tokens)):
+        for position in range(tokens[index]["start"], tokens[index]["end"]):
+            letters[position] = models.alphabet[min(characters[position], 0xFFFF)]
+            if letters[position] == 0:
+                records[index]["marks"] = UNCODED
+    descend_all(trie, letters, tokens, nodes)
+    for index in range(len(tokens)):
+        node = records[index]["node"] = ABSENT if records[index]["marks"] & UNCODED else nodes[index]
+        records[index]["word"] = ABSENT if node == ABSENT else trie.values[node]
+
+
+@step
+def _identify_all(tokenized: TokenBatch, models: WordModels, facts: TokenFacts) -> int:
+    tokens, records, letters, most_uses = facts.tokens, facts.records, facts.letters, 0
     for text in range(len(tokenized.text_tokens) - 1):
         first, stop = tokenized.text_tokens[text], tokenized.text_tokens[text + 1]
         for index in range(first, stop):
             token, record = tokens[index], records[index]
-            for position in range(token["start"], token["end"]):
-                letters[position] = models.alphabet[min(tokenized.characters[position], 0xFFFF)]
-                if letters[position] == 0:
-                    record["marks"] = UNCODED
+            prefetch(models.lexicon.words, records[min(index + 8, len(tokens) - 1)]["word"])
             _identify(models, letters, token, record)
             record["key"] = word_key(text, record["key"])
             slot = key_slot(facts.counts, record["key"])
@@ -122,8 +144,15 @@ def _read(tokenized: TokenBatch, models: WordModels, affixes: Affixes, facts: To
         _mark_text(
             tokenized.characters[: tokenized.text_offsets[text + 1]], tokens, records, first, stop, models.is_english
         )
+    return most_uses
+
+
+@step
+def _add_forms_and_sounds(models: WordModels, affixes: Affixes, facts: TokenFacts, scratch: Array) -> None:
+    tokens, records, letters, lexicon, used = facts.tokens, facts.records, facts.letters, models.lexicon, 0
     for index in range(len(tokens)):
         token, record = tokens[index], records[index]
+        prefetch(lexicon.phones, lexicon.words[max(records[min(index + 8, len(tokens) - 1)]["word"], 0)]["phones"])
         record["phones"] = used
         if record["marks"] & EDITABLE and not record["flags"] & VALID and models.is_english:
             read_form(record, letters[token["start"] : token["end"]], lexicon, models.rare, models.floors, affixes)
@@ -136,8 +165,6 @@ def _read(tokenized: TokenBatch, models: WordModels, affixes: Affixes, facts: To
             spoken = pronounce(models.sounds, letters, token["start"], token["end"], facts.phones, used, scratch)
             record["phone_count"] = spoken
         used += record["phone_count"]
-    _score_in_context(tokens, records, models.model, models.start_state, models.start_id, models.end_id)
-    return most_uses
 
 
 @step
@@ -155,15 +182,24 @@ def key_slot(counts: Array, key: int) -> int:
 
 
 @step
+def fit_of(tokens: Array, records: Array, index: int) -> float:
+    """How much likelier a token and the next are together with their neighbours than apart, in nats."""
+    record = records[index]
+    closes = index + 1 == len(tokens) or tokens[index + 1]["gap"] >= FULL_STOP
+    alone = record["unigram"] + (-3.0 if closes else records[index + 1]["unigram"])
+    return min(record["pair"] + record["next_pair"] - alone, 8.0)
+
+
+@step
 def _identify(models: WordModels, letters: Array, token: Struct, record: Struct) -> None:
     lexicon = models.lexicon
     start, end = token["start"], token["end"]
-    record["word"], record["level"], record["unigram"] = ABSENT, UNLISTED, -20.0
+    record["level"], record["unigram"] = UNLISTED, -20.0
     if record["marks"] & UNCODED:
         record["lm_id"] = models.number_id if token["flags"] & DIGITS else 0
         record["key"] = -1 - start
         return
-    found = record["word"] = find(lexicon.trie, letters, start, end)
+    found = widen(record["word"])
     record["key"] = found if found != ABSENT else fingerprint(letters, start, end)
     if found == ABSENT and end - start > 2 and letters[end - 2] == APOSTROPHE_CODE:  # 's or 'd
         found = find(lexicon.trie, letters, start, end - 2)
@@ -308,8 +344,11 @@ def _score_in_context(
     history, previous = start_state, start_id
     for index in range(len(tokens)):
         record = records[index]
-        if index + 4 < len(tokens):
-            prefetch_pair(model, records[index + 3]["lm_id"], records[index + 4]["lm_id"])
+        if index + 7 < len(tokens):
+            prefetch_pair(model, records[index + 6]["lm_id"], records[index + 7]["lm_id"])
+            prefetch_triple(
+                model, records[index + 1]["lm_id"], records[index + 2]["lm_id"], records[index + 3]["lm_id"]
+            )
         record["history"], record["previous"] = history, previous
         record["logprob"], history = advance(model, history, record["lm_id"])
         record["pair"], record["pair_seen"] = pair_logprob(model, previous, record["lm_id"])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels import Array, Struct, kernel, read_only, step
+from rescorer.kernels import Array, Struct, fixed_kernel, read_only, step
 from rescorer.text.hints import Markup
 
 # What a token is like.
@@ -101,7 +101,7 @@ def _class_at(characters: Array, classes: Array, position: int, stop: int) -> in
     return classes[min(characters[position], _CLASSIFIED)] if position < stop else _BLANK
 
 
-@kernel
+@fixed_kernel
 def _scan(characters: Array, offsets: Array, classes: Array, titles: Array, tokens: Array, text_tokens: Array) -> int:
     count = 0
     for text in range(len(offsets) - 1):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.kernels import Array, kernel, read_only, step, widen
-from rescorer.kernels.intrinsics import EQUAL_BYTES, bytes_equal, trailing_zeros
+from rescorer.kernels.intrinsics import EQUAL_BYTES, STACK_ITEMS, bytes_equal, stack_integers, trailing_zeros
 
 ROOT = 0
 ABSENT = -1
@@ -55,6 +55,27 @@ def descend(trie: Trie, node: int, key: Array, begin: int, end: int) -> int:
             break
         node = child(trie, node, key[position])
     return node
+
+
+@step
+def descend_all(trie: Trie, key: Array, spans: Array, nodes: Array) -> None:
+    """`descend` from the root for each record with a `start` and an `end`, which must differ.
+
+    Each step waits for memory, so many keys take a step in turn, and their waits overlap.
+    """
+    going = stack_integers()
+    for first in range(0, len(spans), STACK_ITEMS):
+        count, depth = min(STACK_ITEMS, len(spans) - first), 0
+        for place in range(count):
+            going[place], nodes[first + place] = first + place, ROOT
+        while count:
+            left = 0
+            for place in range(count):
+                index = going[left] = going[place]
+                position = spans[index]["start"] + depth
+                node = nodes[index] = child(trie, nodes[index], key[position])
+                left += (node != ABSENT) & (position + 1 < spans[index]["end"])
+            count, depth = left, depth + 1
 
 
 @step

@@ -8,9 +8,11 @@ from rapidfuzz.distance import OSA
 from rescorer.lexicon.build import trie_floors, word_tables
 from rescorer.lexicon.edit_costs import DISTANCE_SCRATCH, NO_RULE, UNIT, edit_costs, letter_distances
 from rescorer.lexicon.lexicon import english_lexicon
-from rescorer.lexicon.tables import MISSPELLING, PROPOSED, VALID, WORD
+from rescorer.lexicon.tables import MISSPELLING, PROPOSED, VALID, WORD, fingerprint
 from rescorer.spelling.records import Effort
 from rescorer.spelling.spellings import STACK_SIZE, SpellingSearch, near_spellings
+from rescorer.text.tokens import TOKEN
+from rescorer.text.trie import ABSENT, build_trie, descend_all, pack
 
 
 def codes(word):
@@ -61,3 +63,25 @@ def test_the_lexicon_tells_valid_words_from_those_the_model_merely_knows():
     flags = english_lexicon().flags(["colour", "Color", "thier", "alot", "qzxv"])
     assert (flags & VALID > 0).tolist() == [True, True, False, False, False]
     assert flags[2] & MISSPELLING and not flags[2] & PROPOSED
+
+
+def test_keys_that_descend_side_by_side_end_where_a_dictionary_says():
+    random = np.random.default_rng(0)
+    # Nodes with more children than one comparison covers, and more keys than go side by side.
+    words = [bytes(random.integers(1, width, random.integers(1, 5)).tolist()) for width in [4, 30, 256] * 200]
+    keys = sorted(set(words[:400]))
+    trie, (letters, offsets) = build_trie(keys), pack(words)
+    spans, nodes = np.zeros(len(words), TOKEN), np.empty(len(words), np.int32)
+    spans["start"], spans["end"] = offsets[:-1], offsets[1:]
+    numba.njit(lambda *given: descend_all(*given))(trie, letters, spans, nodes)
+    found = np.where(nodes == ABSENT, ABSENT, trie.values[nodes])
+    assert found.tolist() == [keys.index(word) if word in keys else ABSENT for word in words]
+
+
+def test_rare_words_are_found_as_a_plain_search_finds_them():
+    lexicon, random = english_lexicon(), np.random.default_rng(0)
+    words = ["".join(random.choice(list("aeilnorst"), 5)) for _ in range(3000)]
+    hashed = numba.njit(lambda letters: fingerprint(letters, 0, len(letters)) >> 32)
+    kinds = dict(zip((lexicon.rare >> 2).tolist(), (lexicon.rare & 3).tolist(), strict=True))
+    expected = [kinds.get(hashed(np.frombuffer(word.encode(), np.uint8)), 0) for word in words]
+    assert lexicon.listed(words).tolist() == expected and 10 < np.count_nonzero(expected) < 2000
