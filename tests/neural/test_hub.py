@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import threading
 import warnings
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -164,3 +165,14 @@ def test_a_bug_in_loading_the_default_model_is_raised(local_hub, monkeypatch, bu
     monkeypatch.setattr(onnx_model, "Transformer", fail)
     with pytest.raises(bug, match="a bug"):
         neural.neural_for(None, fast=False)
+
+
+def test_the_default_model_is_not_converted_again_when_its_files_have_other_times(local_hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("RESCORER_CACHE", str(tmp_path / "cache"))
+    onnx_model._loaded.clear()
+    expected = NeuralModel.load().score(TEXTS)
+    for path in (tmp_path / "hub").rglob("*"):
+        os.utime(path, (1, 1))
+    local_hub.asked.clear()
+    assert NeuralModel.load().score(TEXTS) == expected
+    assert len(list((tmp_path / "cache").glob("*-int8"))) == 1 and local_hub.asked == []
