@@ -178,7 +178,7 @@ def plot(systems: dict[str, System], path: Path) -> None:
     axes.set(xlim=(0, 10), xlabel="clean words changed per 1,000", ylabel="errors removed, %", ylim=(0, 75))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left", fontsize=9, ncols=2)
+    axes.legend(loc="lower left", fontsize=8, ncols=3)
     figure.savefig(path, dpi=130)
 
 
