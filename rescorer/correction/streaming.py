@@ -13,7 +13,7 @@ from rescorer.text.hints import Hints
 from rescorer.threads import map_in_order
 
 # Characters corrected in one go. The neural pass is slow, so its batches are small, for steady progress.
-_FAST_BATCH, _NEURAL_BATCH = 20_000, 6_000
+_FAST_BATCH, _NEURAL_BATCH = 40_000, 6_000
 _CHARACTERS_PER_TEXT = 8  # so that a batch of empty texts is bounded too
 CONTEXT_CHARACTERS = 1_000
 
