@@ -72,7 +72,7 @@ def call_rows(texts: list[str]):
     every, one = (
         rate(Corrector(threads=threads).correct_batch, some, 1) for threads, some in ((None, texts), (1, texts[::3]))
     )
-    yield "two passes, batch", every, every / peer, one / peer
+    yield "two passes, web text", every, every / peer, one / peer
 
 
 def speech_row(data: Path):
@@ -128,7 +128,7 @@ def main() -> None:
     ]
     print_table(header, batch_rows(sets))
     print_table(
-        ["web text", "words/s", "x `lookup_compound`", "on one thread"],
+        ["other ways", "words/s", "x `lookup_compound`", "on one thread"],
         [*call_rows(sets["web text"]), speech_row(data)],
     )
     print_table(["command", "seconds", "x symspellpy's start", "peak MB"], command_rows(sets["web text"]))
