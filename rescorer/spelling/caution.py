@@ -7,12 +7,12 @@ from rescorer.text.tokens import TokenBatch
 
 _NOISY = 0.01  # likely errors for each word, from which a text is not good
 _LIKELY = 0.1  # any text has many far-fetched readings, which say nothing of it
-# In the best of texts, a right word needs a confidence of about 0.65 to be replaced, and a non-word 0.5.
-_MOST_FOR_WORDS, _MOST_FOR_NON_WORDS = 0.6, 1.1
+# In the best of texts, a right word needs a confidence of about 0.6 to be replaced, and a non-word 0.4.
+_MOST_FOR_WORDS, _MOST_FOR_NON_WORDS = 0.4, 0.6
 # A short text says little about itself, so it counts as following so many words with so many errors. A recogniser
 # that writes capitals and punctuation is as a rule a strong one.
 _ASSUMED_WORDS, _ASSUMED_ERRORS, _ASSUMED_OF_STRONG = 60, 1.0, 0.2
-_IN_PROSE, _FOR_OTHER_CONTENT = 0.1, 1.05
+_IN_PROSE, _FOR_OTHER_CONTENT, _UNAIDED_IN_SPEECH = 0.1, 1.05, 0.6
 _STEM = 4  # letters that two forms of one word share
 
 
@@ -40,6 +40,6 @@ def _for_word(rows: Array, features: Array) -> Array:
     other_content = is_swap * features["old_topical"] * (1 - features["same_sound"]) * (features["same_head"] < _STEM)
     in_prose = features["cased"] * np.where(other_content, _FOR_OTHER_CONTENT, _IN_PROSE)
     # A recogniser has used all that an n-gram model knows.
-    unaided = features["speech"] * (rows["neural_gain"] == 0) * _MOST_FOR_WORDS
+    unaided = features["speech"] * (rows["neural_gain"] == 0) * _UNAIDED_IN_SPEECH
     needed: Array = features["old_valid"] * np.maximum(in_prose, unaided)
     return needed
