@@ -6,7 +6,6 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 
 from recipes.foreign_text import with_typos
-from recipes.other_languages import fit_judges, trials_of
 from rescorer import Corrector, Dictionary, InputError, NgramModel
 from rescorer.cli.correct import command
 from rescorer.lexicon.paradigms import Paradigms
@@ -107,6 +106,9 @@ def test_bad_dictionaries_are_refused(hunspell, name, content, message):
 
 
 def test_the_judges_learn_from_toy_text(german):
+    pytest.importorskip("torch")
+    from recipes.other_languages import fit_judges, trials_of
+
     class Indifferent:
         def score(self, texts, context=None, *, end=True):
             return [-3.0 * len(text.split()) for text in texts]

@@ -1,7 +1,9 @@
 import random
 
 import numpy as np
+import pytest
 
+pytest.importorskip("torch")
 from recipes.glossary import fit_judges
 from recipes.glossary_names import respelt, with_brands
 from recipes.glossary_recordings import sentences_of
