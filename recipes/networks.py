@@ -8,6 +8,8 @@ import torch
 
 from rescorer.judging.network import Judge
 
+ROWS_PER_STEP = 512
+
 
 def fit_judge(
     feature_names: Sequence[str],
@@ -20,7 +22,6 @@ def fit_judge(
     decay: float = 0.1,
     rate: float = 4e-3,
     members: int = 1,
-    batch: int = 512,
     attention: np.ndarray | None = None,
     seed: int = 0,
 ) -> Judge:
@@ -44,7 +45,7 @@ def fit_judge(
     groups = [{"params": matrices, "weight_decay": decay}, {"params": biases, "weight_decay": 0.0}]
     optimiser = torch.optim.AdamW(groups, rate, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
-    for rows in torch.from_numpy(random.choice(len(labels), (steps, batch), p=shares)):
+    for rows in torch.from_numpy(random.choice(len(labels), (steps, ROWS_PER_STEP), p=shares)):
         values = inputs[rows].expand(members, -1, -1)
         for depth, (matrix, bias) in enumerate(zip(matrices, biases, strict=True)):
             values = torch.baddbmm(bias, values.relu() if depth else values, matrix)

@@ -48,7 +48,7 @@ class ChoiceRule:
             odds, margin = odds + tuned - margin, tuned
         if self._min_confidence is not None:
             # An edit of exactly that confidence is made too.
-            margin = 0.5 + 0.5 * np.tanh(0.5 * odds) - np.nextafter(self._min_confidence, -1)
+            margin = probabilities(odds) - np.nextafter(self._min_confidence, -1)
         return Verdicts(odds, margin)
 
 
@@ -90,6 +90,11 @@ def place_keys(places: Array, field: str) -> Array:
 
 def probability(log_odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(0.5 * log_odds)
+
+
+def probabilities(log_odds: Array) -> Array:
+    chances: Array = 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+    return chances
 
 
 def log_odds_of(chance: float) -> float:

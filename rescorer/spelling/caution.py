@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rescorer.judging.choice import probabilities
 from rescorer.kernels import Array
 from rescorer.text.tokens import TokenBatch
 
@@ -24,7 +25,7 @@ def caution(rows: Array, features: Array, odds: Array, tokenized: TokenBatch) ->
 
 def _for_text(texts: Array, features: Array, odds: Array, tokenized: TokenBatch) -> Array:
     """The reader of a good text trusts it."""
-    chances = 0.5 + 0.5 * np.tanh(0.5 * odds)
+    chances = probabilities(odds)
     chances[chances < _LIKELY] = 0
     elsewhere = np.bincount(texts, chances)[texts] - chances
     assumed = np.where(features["speech"] * features["cased"], _ASSUMED_OF_STRONG, _ASSUMED_ERRORS)
