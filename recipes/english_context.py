@@ -14,13 +14,13 @@ from rescorer.archive import save_archive
 from rescorer.judging.batch import Batch
 from rescorer.kernels import kernel
 from rescorer.lexicon import context
-from rescorer.lexicon.context import CLASS_COUNT, FIRST_WORD_CLASS, TOPIC_SCALE, TOPIC_SIZE
+from rescorer.lexicon.context import CLASS_COUNT, FIRST_WORD_CLASS, TOPIC_SCALE, TOPIC_SIZE, gap_class
 from rescorer.lexicon.language import word_models
 from rescorer.lexicon.lexicon import Lexicon, english_lexicon
 from rescorer.lexicon.tables import NAME, VALID
 from rescorer.lm.building.unpacked_model import UnpackedModel
 from rescorer.lm.ngram import NgramModel
-from rescorer.spelling.context_features import gap_class, token_class
+from rescorer.spelling.context_features import token_class
 from rescorer.spelling.token_facts import read_tokens
 
 OWN_CLASS, ROUNDS, FEWEST_BIGRAMS = 130, 12, 6

@@ -3,23 +3,23 @@
 from rescorer.glossary.index import Forms
 from rescorer.kernels import Array, Struct, kernel, step
 from rescorer.lexicon.context import (
-    CLASS_COUNT,
     CODE_CLASS,
-    HYPHEN_CLASS,
+    END_CLASS,
     NAME_CLASS,
     NUMBER_CLASS,
-    PUNCTUATION_CLASS,
+    START_CLASS,
     UNKNOWN_CLASS,
     ContextTables,
+    class_fit,
+    gap_class,
 )
 from rescorer.lexicon.tables import VALID
 from rescorer.lm.lookup import advance
-from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION
+from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP
 
 # In nats: how much likelier a side's first class is after what precedes it, and what follows after the side.
 GRAMMAR_FEATURES = ("heard_class_left", "heard_class_right", "term_class_left", "term_class_right")
 _REACH = 2  # classes on either side
-_START, _END = CLASS_COUNT, CLASS_COUNT + 1
 
 
 @kernel
@@ -32,16 +32,16 @@ def describe_grammar(terms: Forms, facts: Array, context: ContextTables, matches
         if moved:
             state = _state_before(context, facts, first)
         if moved or stop != matches[number - 1]["stop"]:
-            heard_left, after = _fit(context, state, _class_of(context, facts[first]))
+            heard_left, after = class_fit(context, state, _class_of(context, facts[first]))
             for token in range(first + 1, stop):
-                after = _fit(context, after, _class_of(context, facts[token]))[1]
+                after = class_fit(context, after, _class_of(context, facts[token]))[1]
             heard_right = _fit_after(context, after, facts, stop)
         row["heard_class_left"], row["heard_class_right"] = heard_left, heard_right
 
         term, after = terms.forms[terms.forms[matches[number]["form"]]["entry"]], state
         for token in range(term["first"], term["stop"]):
             own = NAME_CLASS if term["named"] else _class_of(context, terms.words.facts[token])
-            fit, after = _fit(context, after, own)
+            fit, after = class_fit(context, after, own)
             if token == term["first"]:
                 row["term_class_left"] = fit
         row["term_class_right"] = _fit_after(context, after, facts, stop)
@@ -57,26 +57,15 @@ def _class_of(context: ContextTables, word: Struct) -> int:
 
 
 @step
-def _gap_class(word: Struct) -> int:
-    return PUNCTUATION_CLASS if word["gap"] == PUNCTUATION else HYPHEN_CLASS if word["gap"] == HYPHEN else -1
-
-
-@step
-def _fit(context: ContextTables, state: int, word_class: int) -> tuple[float, int]:
-    logprob, state = advance(context.grammar, state, context.class_ids[word_class])
-    return logprob - advance(context.grammar, 0, context.class_ids[word_class])[0], state
-
-
-@step
 def _state_before(context: ContextTables, facts: Array, first: int) -> int:
     begin = first + 0
     while begin > first - _REACH and facts[begin]["gap"] < FULL_STOP:
         begin -= 1
-    state = advance(context.grammar, 0, context.class_ids[_START])[1] if facts[begin]["gap"] >= FULL_STOP else 0
+    state = advance(context.grammar, 0, context.class_ids[START_CLASS])[1] if facts[begin]["gap"] >= FULL_STOP else 0
     for token in range(begin, first):
         state = advance(context.grammar, state, context.class_ids[_class_of(context, facts[token])])[1]
-        if _gap_class(facts[token + 1]) >= 0:
-            state = advance(context.grammar, state, context.class_ids[_gap_class(facts[token + 1])])[1]
+        if gap_class(facts[token + 1]) >= 0:
+            state = advance(context.grammar, state, context.class_ids[gap_class(facts[token + 1])])[1]
     return state
 
 
@@ -85,9 +74,9 @@ def _fit_after(context: ContextTables, state: int, facts: Array, stop: int) -> f
     total = 0.0
     for token in range(stop, stop + _REACH):
         if facts[token]["gap"] >= FULL_STOP:
-            return total + _fit(context, state, _END)[0]
-        if _gap_class(facts[token]) >= 0:
-            return total + _fit(context, state, _gap_class(facts[token]))[0]
-        fit, state = _fit(context, state, _class_of(context, facts[token]))
+            return total + class_fit(context, state, END_CLASS)[0]
+        if gap_class(facts[token]) >= 0:
+            return total + class_fit(context, state, gap_class(facts[token]))[0]
+        fit, state = class_fit(context, state, _class_of(context, facts[token]))
         total += fit
     return total

@@ -4,9 +4,10 @@ from functools import cache
 from typing import NamedTuple
 
 from rescorer.archive import BUILT_IN, load_archive
-from rescorer.kernels import Array
-from rescorer.lm.lookup import NgramTables
+from rescorer.kernels import Array, Struct, step
+from rescorer.lm.lookup import NgramTables, advance
 from rescorer.lm.ngram import NgramModel
+from rescorer.text.tokens import HYPHEN, PUNCTUATION
 
 CONTEXT_FILE, GRAMMAR_FILE = BUILT_IN / "english.context.bin", BUILT_IN / "english.grammar.bin"
 KIND, VERSION = "word context", 1
@@ -15,6 +16,8 @@ TOPIC_SIZE, TOPIC_SCALE = 64, 256  # a topic vector has this many parts, and thi
 # Classes for what is no word of the lexicon. The others are clusters of words with like neighbours.
 UNKNOWN_CLASS, NAME_CLASS, NUMBER_CLASS, CODE_CLASS, PUNCTUATION_CLASS, HYPHEN_CLASS, FIRST_WORD_CLASS = range(7)
 CLASS_COUNT = 256
+
+START_CLASS, END_CLASS = CLASS_COUNT, CLASS_COUNT + 1  # of a sentence
 
 
 class ContextTables(NamedTuple):
@@ -31,3 +34,16 @@ def english_context() -> ContextTables:
     return ContextTables(
         **load_archive(CONTEXT_FILE, KIND, VERSION).arrays, grammar=NgramModel.load(GRAMMAR_FILE).tables
     )
+
+
+@step
+def gap_class(token: Struct) -> int:
+    """The class of what stands before a token, or -1."""
+    return PUNCTUATION_CLASS if token["gap"] == PUNCTUATION else HYPHEN_CLASS if token["gap"] == HYPHEN else -1
+
+
+@step
+def class_fit(context: ContextTables, state: int, word_class: int) -> tuple[float, int]:
+    """By how many nats a class is likelier after `state` than out of context, and the state after both."""
+    logprob, state = advance(context.grammar, state, context.class_ids[word_class])
+    return logprob - advance(context.grammar, 0, context.class_ids[word_class])[0], state

@@ -2,26 +2,25 @@
 
 from rescorer.kernels import Array, Struct, step, widen
 from rescorer.lexicon.context import (
-    CLASS_COUNT,
     CODE_CLASS,
-    HYPHEN_CLASS,
+    END_CLASS,
     NAME_CLASS,
     NUMBER_CLASS,
-    PUNCTUATION_CLASS,
+    START_CLASS,
     TOPIC_SCALE,
     TOPIC_SIZE,
     UNKNOWN_CLASS,
     ContextTables,
+    class_fit,
+    gap_class,
 )
-from rescorer.lm.lookup import advance
 from rescorer.spelling.token_facts import SHOUTED, TokenFacts
-from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP, HYPHEN, PUNCTUATION
+from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP
 
 GRAMMAR_FEATURES = ("grammar_gain", "old_grammar", "new_grammar", "same_class")
 TOPIC_FEATURES = ("old_topical", "old_closest", "old_topic", "new_topical", "new_closest", "new_topic")
 _GRAMMAR_REACH, _TOPIC_REACH = 3, 20  # tokens on either side
 _RARE_AS_A_WORD = -7.0
-_START, _END = CLASS_COUNT, CLASS_COUNT + 1
 
 
 @step
@@ -32,12 +31,6 @@ def token_class(classes: Array, token: Struct, record: Struct) -> int:
     if named and (record["word"] < 0 or (token["gap"] < FULL_STOP and record["unigram"] < _RARE_AS_A_WORD)):
         return NAME_CLASS
     return _word_class(classes, record["word"])
-
-
-@step
-def gap_class(token: Struct) -> int:
-    """The class of what stands before a token, or -1."""
-    return PUNCTUATION_CLASS if token["gap"] == PUNCTUATION else HYPHEN_CLASS if token["gap"] == HYPHEN else -1
 
 
 @step
@@ -70,10 +63,10 @@ def _grammar_fit(
     while tokens[index]["gap"] < FULL_STOP and index > first - _GRAMMAR_REACH:
         index -= 1
     if tokens[index]["gap"] >= FULL_STOP:
-        steps[0], count = _START, 1
+        steps[0], count = START_CLASS, 1
     while index < stop + _GRAMMAR_REACH:
         if index > first and (index == len(tokens) or tokens[index]["gap"] >= FULL_STOP):
-            steps[count], count = _END, count + 1
+            steps[count], count = END_CLASS, count + 1
             break
         if gap_class(tokens[index]) >= 0:
             steps[count], count = gap_class(tokens[index]), count + 1
@@ -87,9 +80,9 @@ def _grammar_fit(
             index += 1
     state, fit = 0, 0.0
     for place in range(count):
-        logprob, state = advance(context.grammar, state, context.class_ids[steps[place]])
+        own, state = class_fit(context, state, steps[place])
         if place >= scored_from:
-            fit += logprob - advance(context.grammar, 0, context.class_ids[steps[place]])[0]
+            fit += own
     return fit if len(context.classes) else 0.0, steps[scored_from]
 
 
