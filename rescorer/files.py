@@ -150,6 +150,12 @@ def open_output(path: PathArg, *, sources: Iterable[PathArg] = ()) -> Iterator[I
         yield stream
 
 
+def appears_whole(path: PathArg) -> bool:
+    """Whether `open_output` leaves no trace if the writing fails. A pipe or a device gets each part at once."""
+    named = Path(path).expanduser()
+    return path != STANDARD_STREAM and _descriptor_named(named) is None and (named.is_file() or not named.exists())
+
+
 def user_cache() -> Path:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(os.environ.get("RESCORER_CACHE") or Path(home, "rescorer"))

@@ -73,6 +73,16 @@ def test_an_empty_replacement_removes_a_timed_word(reviewed, applied):
     assert fixed == {"text": " a b", "segments": [{"text": " a b", "words": words[::2]}]}
 
 
+def test_nothing_of_a_changed_source_reaches_standard_output(tmp_path, corrector, capsys):
+    source, review = tmp_path / "a.txt", tmp_path / "edits.csv"
+    source.write_text("It is teh end.\n")
+    correct_file(corrector, source, review=review)
+    source.write_text("It is teh end!\n")
+    with pytest.raises(InputError, match="has changed"):
+        apply_review(review, "-")
+    assert capsys.readouterr().out == ""
+
+
 def test_a_changed_source_is_refused(tmp_path, reviewed, applied):
     rows = reviewed()
     for changed in ("teh mar kit\nis alot of fun!\n", "\nteh mar kit\nis alot of fun\n"):

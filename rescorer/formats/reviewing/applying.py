@@ -6,16 +6,19 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 from rescorer.errors import InputError
-from rescorer.files import STANDARD_STREAM, PathArg, display_name, open_input
+from rescorer.files import STANDARD_STREAM, PathArg, appears_whole, display_name, open_input
 from rescorer.formats.blocks import Block, Place
 from rescorer.formats.correcting import check_destination, warn_of
 from rescorer.formats.documents import Document, ReadOptions, open_document
 from rescorer.formats.output import refuse_overwriting
 from rescorer.formats.reviewing.sheet import CHECKSUM_DIGITS, Review, ReviewedEdit, read_reviews
 from rescorer.text.edits import Edit
+
+_LIKELY_PLACES = 8  # tried before the whole text is searched
 
 
 def apply_review(
@@ -51,7 +54,7 @@ def apply_review(
         raise InputError("standard input cannot be changed in place")
     jobs = [(listed, source or named_source(listed, review)) for listed in lists if listed.edits]
     refuse_overwriting([review], [file for _, file in jobs])
-    for listed, file in jobs:
+    for listed, file in jobs[1:]:  # the first is checked as it is written
         _check(listed, file, listed.reading or ReadOptions(), display_name(file))
     return sum(apply_listed(listed, file, file, encoding, on_bad_record) for listed, file in jobs)
 
@@ -65,16 +68,17 @@ def apply_listed(
 ) -> int:
     reading, name = listed.reading or ReadOptions(encoding=encoding), display_name(source)
     with ExitStack() as stack:
-        if source == STANDARD_STREAM or not Path(source).expanduser().is_file():  # it is read twice
+        if source == STANDARD_STREAM or not Path(source).expanduser().is_file():  # it may be read twice
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source")
             with open_input(source) as stream, copy.open("wb") as kept:
                 shutil.copyfileobj(stream, kept)
             source = copy
-        _check(listed, source, reading, name)
+        if not appears_whole(destination):  # what a pipe was given cannot be taken back
+            _check(listed, source, reading, name)
         with open_document(source, reading) as document:
             check_destination(document, destination)
             with document.writer(destination) as write:
-                for block, edits in _placed(listed, document):
+                for block, edits in _verified(listed, document, name):
                     if block.problem:
                         on_bad_record(block.problem)
                     write(block, edits)
@@ -89,18 +93,23 @@ def named_source(review: Review, path: PathArg) -> Path:
 
 
 def _check(review: Review, source: PathArg, reading: ReadOptions, name: str) -> None:
-    """A dry run. A changed source is the cause to name, even where it also makes a row misfit."""
+    """A dry run."""
     with open_document(source, reading) as document:
-        misfit = None
-        try:
-            deque(_placed(review, document), maxlen=0)
-        except InputError as error:
-            misfit = error
-            deque(document.blocks, maxlen=0)
-        if review.checksum not in (None, document.checksum()[:CHECKSUM_DIGITS]):
-            raise InputError.at(name, None, f"it has changed since {review.name} was made from it; review it again")
-        if misfit:
-            raise misfit
+        deque(_verified(review, document, name), maxlen=0)
+
+
+def _verified(review: Review, document: Document, name: str) -> Iterator[tuple[Block, Sequence[Edit]]]:
+    """A changed source is the cause to name, even where it also makes a row misfit."""
+    misfit = None
+    try:
+        yield from _placed(review, document)
+    except InputError as error:
+        misfit = error
+        deque(document.blocks, maxlen=0)
+    if review.checksum not in (None, document.checksum()[:CHECKSUM_DIGITS]):
+        raise InputError.at(name, None, f"it has changed since {review.name} was made from it; review it again")
+    if misfit:
+        raise misfit
 
 
 def _placed(review: Review, document: Document) -> Iterator[tuple[Block, Sequence[Edit]]]:
@@ -111,7 +120,7 @@ def _placed(review: Review, document: Document) -> Iterator[tuple[Block, Sequenc
         offsets: dict[str, dict[Place, int]] = {}
         while block.text and waiting and waiting[0].place[0] < block.lines.stop:
             row = waiting.popleft()
-            if (start := _offset(block, row, offsets)) is not None:
+            if (start := _offset(block, row, found[-1][0].start if found else 0, offsets)) is not None:
                 end = start + len(row.original)
                 found.append((Edit(start, end, row.original, row.replacement, row.confidence, row.kind), row.row))
             elif row.place[0] == block.lines[-1]:  # the next block may begin on this line
@@ -133,18 +142,25 @@ def _placed(review: Review, document: Document) -> Iterator[tuple[Block, Sequenc
         raise _not_there(review, waiting[0])
 
 
-def _offset(block: Block, row: ReviewedEdit, known: dict[str, dict[Place, int]]) -> int | None:
-    """Where the block's text has the row's original at the row's place."""
+def _offset(block: Block, row: ReviewedEdit, since: int, known: dict[str, dict[Place, int]]) -> int | None:
+    """Where the block's text has the row's original at the row's place, most likely soon after `since`."""
     text = block.text or ""
+    for start in islice(_occurrences(text, row.original, since), _LIKELY_PLACES):
+        if block.place(start) == row.place:
+            return start
     start = bisect_left(range(len(text)), row.place, key=block.place)
     if text.startswith(row.original, start) and block.place(start) == row.place:
         return start
     # Places rise with offsets, except where a CTM file's channels take turns.
     if row.original not in known:
-        known[row.original], start = {}, -1
-        while (start := text.find(row.original, start + 1)) >= 0:
-            known[row.original][block.place(start)] = start
+        known[row.original] = {block.place(start): start for start in _occurrences(text, row.original)}
     return known[row.original].get(row.place)
+
+
+def _occurrences(text: str, part: str, start: int = 0) -> Iterator[int]:
+    while (start := text.find(part, start)) >= 0:
+        yield start
+        start += 1
 
 
 def _not_there(review: Review, row: ReviewedEdit) -> InputError:
