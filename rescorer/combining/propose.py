@@ -51,14 +51,19 @@ class Proposer:
         comparison, network = self._comparison, self._comparison.network
         slots = network.readings["slot"][readings]
         chances = np.clip(comparison.chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
-        begins, stops = (comparison.places(network.slots[field][slots]) for field in ("begin", "stop"))
-        holders = (network.reading_of[slots] == readings[:, None]).tolist()
-        odds = zip(chances[readings].tolist(), chances[self._own[slots]].tolist(), strict=True)
-        for begin, stop, holds, (chance, own_chance) in zip(begins, stops, holders, odds, strict=True):
-            system = next(filter(holds.__getitem__, self._most_alike))
+        holds = network.reading_of[slots][:, self._most_alike] == readings[:, None]
+        systems = np.array(self._most_alike)[holds.argmax(1)]
+        # For the start and the stop of each slot, the words before it in the first transcript and in that system's.
+        places = (
+            (network.places[network.slots[field][slots], one] - network.places[0, one]).tolist()
+            for one in (self._first, systems)
+            for field in ("begin", "stop")
+        )
+        odds = chances[readings].tolist(), chances[self._own[slots]].tolist()
+        for system, begin, stop, low, high, chance, own_chance in zip(systems.tolist(), *places, *odds, strict=True):
             source = comparison.transcripts[system]
-            new = [Borrowed(source, *form) for form in written_forms(source, begin[system], stop[system])]
-            yield Change(begin[self._first], stop[self._first], new, math.log(chance / own_chance), chance)
+            new = [Borrowed(source, *form) for form in written_forms(source, low, high)]
+            yield Change(begin, stop, new, math.log(chance / own_chance), chance)
 
     def _proposals(self, drafts: list[Draft]) -> Proposals:
         text = self._comparison.transcripts[self._first].text

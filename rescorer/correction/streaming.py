@@ -70,13 +70,14 @@ def _pieces(texts: Iterable[tuple[str | None, Hints]]) -> Iterator[Piece]:
 
 
 def _batches(pieces: Iterable[Piece], size: int) -> Iterator[list[Piece]]:
-    batch, room = [], size
+    batch, room = list[Piece](), size
     for piece in pieces:
-        batch.append(piece)
-        room -= _CHARACTERS_PER_TEXT + len(piece.text or "")
-        if room <= 0:
+        taken = _CHARACTERS_PER_TEXT + len(piece.text or "")
+        if batch and taken > room:  # a batch needs some 300 bytes a character
             yield batch
             batch, room = [], size
+        batch.append(piece)
+        room -= taken
     if batch:
         yield batch
 

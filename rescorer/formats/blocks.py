@@ -1,8 +1,11 @@
 """A file as the corrector sees it: blocks of text, each of which can write itself back with edits made."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeAlias
 
 from rescorer.errors import InputError
@@ -60,6 +63,21 @@ class Block:
         """This stretch of the file, with the edits made."""
         raise NotImplementedError
 
+    def render_in_pieces(self, edits: Sequence[Edit]) -> Iterable[str]:
+        """The same, for a block that may be too large to hold twice."""
+        return [self.render(edits)]
+
+
+class TimedBlock(Block):
+    """Its `can_hold` joins its hints only on request. Kept among them, it would tie the block to itself, and a large
+    file would stay in memory until Python next looks for such cycles.
+    """
+
+    text: str
+
+    def to_correct(self) -> tuple[str, Hints]:
+        return self.text, replace(self.hints, can_hold=self.can_hold)
+
 
 class Verbatim(Block):
     """A header, an empty row or a bad record."""
@@ -76,11 +94,13 @@ class LineIndex:
 
     def __init__(self, raw: str, start: Place = (1, 1)) -> None:
         self._raw, self._start = raw, start
-        self._line_starts: list[int] = []
+        self._line_starts = array("q")
 
     def place(self, offset: int) -> Place:
         if not self._line_starts:
-            self._line_starts = [1 - self._start[1], *(end.end() for end in _LINE_END.finditer(self._raw))]
+            self._line_starts = array(
+                "q", chain([1 - self._start[1]], map(re.Match.end, _LINE_END.finditer(self._raw)))
+            )
         passed = bisect_right(self._line_starts, offset) - 1
         return self._start[0] + passed, offset - self._line_starts[passed] + 1
 

@@ -116,7 +116,12 @@ def _found_format(source: Source) -> kinds.Format:
 @contextmanager
 def _block_writer(path: PathArg, encoding: str, is_json: bool) -> Iterator[WriteBlock]:
     with text_output(path, encoding, is_json=is_json) as write:
-        yield lambda block, edits: write(block.render(edits))
+
+        def write_block(block: Block, edits: Sequence[Edit]) -> None:
+            for piece in block.render_in_pieces(edits):
+                write(piece)
+
+        yield write_block
 
 
 def _parquet_document(stream: Any, name: str, reading: ReadOptions) -> Document:

@@ -14,6 +14,7 @@ PIECE_CHARACTERS = 1 << 16
 MAX_WHOLE_CHARACTERS = 100_000_000
 
 _MOST_PIECES_SEEN = 100
+_PIECES_JOINED = 10_000
 _NOT_TEXT = {
     "a tar archive": rb"(?s:.{257})ustar[\0 ]",
     "a ZIP archive, as Word and Excel files are": rb"PK(\x03\x04|\x05\x06)",
@@ -110,5 +111,7 @@ class Source:
 
     def whole(self) -> tuple[str, str]:
         """The byte-order mark, or "", and all the rest."""
-        text = "".join(held_whole(self.pieces(), self.name))
+        pieces = held_whole(self.pieces(), self.name)
+        # In stages, since a list of a million short lines takes several times the room of their text.
+        text = "".join(iter(lambda: "".join(islice(pieces, _PIECES_JOINED)), ""))
         return (BYTE_ORDER_MARK, text[1:]) if text.startswith(BYTE_ORDER_MARK) else ("", text)

@@ -1,16 +1,38 @@
 """What a reader or a caller knows about one text, beyond its characters."""
 
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from rescorer.text.edits import Edit, shifted
 
 SOURCES = ("typed", "speech")
 Spans: TypeAlias = Sequence[tuple[int, int]]
 Confidences: TypeAlias = Sequence[tuple[int, int, float]]  # start, end, the recogniser's probability
+
+
+class OrderedConfidences(Sequence[tuple[int, int, float]]):
+    """`Confidences` that are given in order, kept in a tenth of the room. A transcript has one for every word."""
+
+    def __init__(self, words: Iterable[tuple[int, int, float]]) -> None:
+        self._starts, self._ends, self._values = array("q"), array("q"), array("d")
+        for start, end, sure in words:
+            self._starts.append(start)
+            self._ends.append(end)
+            self._values.append(sure)
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        parts = self._starts[index], self._ends[index], self._values[index]
+        return list(zip(*parts, strict=True)) if isinstance(index, slice) else parts
+
+    def __iter__(self) -> Iterator[tuple[int, int, float]]:
+        return zip(self._starts, self._ends, self._values, strict=True)
 
 
 class Alternative(NamedTuple):
@@ -42,9 +64,10 @@ class Hints:
     can_hold: Callable[[Edit], bool] | None = None  # whether the file's format allows an edit
 
     def sorted(self) -> "Hints":
+        is_ordered = isinstance(self.confidences, OrderedConfidences)
         return replace(
             self,
-            confidences=sorted(self.confidences),
+            confidences=self.confidences if is_ordered else sorted(self.confidences),
             alternatives=sorted(self.alternatives, key=lambda one: one.start),
             protected=_apart(self.protected),
             markup=self.markup and Markup(_apart(self.markup.code), _apart(self.markup.tags)),
@@ -66,7 +89,7 @@ class Hints:
         others = self.alternatives[bisect_left(self.alternatives, (begin,)) : bisect_left(self.alternatives, (stop,))]
         return Hints(
             source=self.source,
-            confidences=[(start - begin, end - begin, sure) for start, end, sure in words],
+            confidences=OrderedConfidences((int(start - begin), int(end - begin), sure) for start, end, sure in words),
             alternatives=[
                 one._replace(start=one.start - begin, end=one.end - begin) for one in others if one.end <= stop
             ],

@@ -32,7 +32,7 @@ class ListCorrector:
         return (None if text is None else self.correct(text, hints) for text, hints in texts)
 
     def correct(self, text, hints):
-        self.seen.append((text, hints.confidences or None))
+        self.seen.append((text, list(hints.confidences) or None))
         edits = [Edit(*m.span(), m[0], self.fixes[m[0]], 0.9, "spelling") for m in self.pattern.finditer(text)]
         edits = [
             edit for edit in edits if not any(low < edit.end and edit.start < high for low, high in hints.protected)

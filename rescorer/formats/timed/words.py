@@ -19,8 +19,8 @@ _PARTS = re.compile(rf"{LETTERS}|.", re.DOTALL)
 
 
 def packed(numbers: Iterable[int]) -> "array[int]":
-    """A fifth of the size of a list, which counts where a transcript has several copies of every word."""
-    return array("q", numbers)
+    """A tenth of the size of a list, which counts where a transcript has several copies of every word."""
+    return array("i", numbers)
 
 
 class WordChange(NamedTuple):

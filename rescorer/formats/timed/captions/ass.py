@@ -63,4 +63,4 @@ def _cue(raw: str, entry: re.Match[str], names: tuple[str, ...]) -> Cue | None:
     lines = lines_between(raw, entry.end() - len(fields["text"]), entry.end(), _BREAK, _DIALECT)
     frame = Frame(entry.span(), spans["text"], (spans["start"], spans["end"]), line_break="\\N", between="\n")
     speaker = f"{fields.get('style')},{fields.get('name') or fields.get('actor')}"
-    return Cue(seconds(*start.groups()), seconds(*end.groups()), lines, speaker, frame)
+    return Cue(seconds(*start.groups()), seconds(*end.groups()), lines, speaker, frame.flat())

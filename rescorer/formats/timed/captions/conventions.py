@@ -45,6 +45,7 @@ def _find_repeats(raw: str, cues: Sequence[Cue]) -> None:
             if count < len(new) or is_restyled or is_momentary:
                 for first, again in pairs:
                     again.original = first.original or first
+                    again.original.repeats = again.original.repeats or []
                     again.original.repeats.append(again)
                 is_rolling = is_rolling or count < len(new)
                 break

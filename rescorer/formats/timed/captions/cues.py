@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from operator import attrgetter
 
-from rescorer.formats.blocks import PAUSE_SECONDS, Block, LineIndex, Place
-from rescorer.formats.timed.captions.recutting import Frame, Passage, can_be_copied, recut
+from rescorer.formats.blocks import PAUSE_SECONDS, LineIndex, Place, TimedBlock
+from rescorer.formats.timed.captions.recutting import FlatFrame, Passage, can_be_copied, recut
 from rescorer.formats.timed.silences import PASSAGE_WORDS, room_for
 from rescorer.formats.timed.words import Pieces, WordChange
 from rescorer.text.edits import Edit, Patch, patched
@@ -83,7 +83,7 @@ class Line:
     label: int = 0
     opens_turn: bool = False
     continues_word: bool = False
-    repeats: list["Line"] = field(default_factory=list)
+    repeats: list["Line"] | None = None
     original: "Line | None" = None
 
     @property
@@ -97,16 +97,14 @@ class Cue:
     end: float
     lines: list[Line] = field(default_factory=list)
     speaker: str | None = None
-    frame: Frame | None = None  # None where a cue without words is in order
+    frame: FlatFrame | None = None  # None where a cue without words is in order
 
 
-class CueBlock(Block):
+class CueBlock(TimedBlock):
     """Lines are joined by a space, or by a line end at a pause or a new speaker. One that is repeated counts once.
 
     `foreign` are the spans of the file that are in another language.
     """
-
-    text: str
 
     def __init__(self, raw: str, cues: Sequence[Cue], dialect: Dialect, foreign: Spans) -> None:
         self._raw, self._dialect, self._index = raw, dialect, LineIndex(raw)
@@ -134,7 +132,7 @@ class CueBlock(Block):
         cuts = (start for line, start in zip(self._spoken, self._pieces.starts, strict=True) if line.continues_word)
         protected = [(cut - 1, cut + 1) for cut in cuts]
         protected += (span for low, high in foreign if (span := (self._offset(low), self._offset(high)))[0] < span[1])
-        self.hints = Hints(protected=sorted(protected), can_hold=self._can_hold)
+        self.hints = Hints(protected=sorted(protected))
 
     def _offset(self, place: int) -> int:
         """Where `text` has the first character that is written at or after this place in the file."""
@@ -164,7 +162,7 @@ class CueBlock(Block):
     def _turn_starts(self) -> set[int]:
         return {piece for piece, start in enumerate(self._pieces.starts) if self.text[start - 1 : start] != " "}
 
-    def _can_hold(self, edit: Edit) -> bool:
+    def can_hold(self, edit: Edit) -> bool:
         """Only other transcripts may empty a cue, and no word lies on both sides of a pause or a change of speaker."""
         for change in self._pieces.words.changes([edit]):
             if edit.kind != "combined" and len(self._emptied(change)) > len(change.words[:1]):
@@ -187,7 +185,7 @@ class CueBlock(Block):
         homed = ((change, next(iter(self._emptied(change)), None)) for change in changes)
         rewritten, gone = [], set()
         for piece, patches in self._pieces.patches(homed).items():
-            for line in [self._spoken[piece], *self._spoken[piece].repeats]:
+            for line in [self._spoken[piece], *(self._spoken[piece].repeats or [])]:
                 new = self._rewritten(line, patches)
                 rewritten.append(Patch(line.start, line.end, new) if new.strip() else Patch(*line.whole, ""))
                 if patches == [Patch(0, len(line.words), "")]:

@@ -4,14 +4,16 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rescorer.formats.timed.silences import Seconds
 from rescorer.formats.timed.words import letter_shares
 from rescorer.text.edits import Patch, patched
 
 Span = tuple[int, int]
+FlatFrame = tuple[Any, ...]
 
+_NOWHERE = -1, -1
 _LINE_CHARACTERS, _LINES = 42, 2  # the usual limits of subtitles
 _CLOCK_FACE = re.compile(r"(?:(\d+):)?(\d+):\d\d([.,])(\d{1,9})")
 _IN_SECONDS = re.compile(r"\d+(?:\.\d+)?s")
@@ -33,6 +35,17 @@ class Frame(NamedTuple):
     line_break: str = "\n"
     between: str = "\n\n"
 
+    def flat(self) -> FlatFrame:
+        """One object in the place of six. Every cue keeps its frame, and few ever use it."""
+        first, second = self.times or (_NOWHERE, _NOWHERE)
+        return (*self.whole, *self.body, *first, *second, *(self.name or _NOWHERE), self.line_break, self.between)
+
+    @classmethod
+    def of(cls, flat: FlatFrame) -> "Frame":
+        whole, body, first, second, name = zip(flat[:-2:2], flat[1:-2:2], strict=True)
+        times = None if first == _NOWHERE else (first, second)
+        return cls(whole, body, times, None if name == _NOWHERE else name, *flat[-2:])
+
 
 class Passage(NamedTuple):
     words: Sequence[str]
@@ -40,23 +53,24 @@ class Passage(NamedTuple):
     follows: bool  # or else it comes before its cue
 
 
-def can_be_copied(raw: str, frame: Frame | None) -> bool:
-    times = frame.times if frame else None
+def can_be_copied(raw: str, flat: FlatFrame | None) -> bool:
+    times = Frame.of(flat).times if flat else None
     return bool(times) and all(_CLOCK_FACE.fullmatch(raw, *at) or _IN_SECONDS.fullmatch(raw, *at) for at in times or ())
 
 
 def recut(
     raw: str,
-    frames: Sequence[Frame | None],
+    frames: Sequence[FlatFrame | None],
     emptied: Set[int],
     passages: Mapping[int, Sequence[Passage]],
     escaped: Callable[[str], str],
 ) -> Iterator[Patch]:
     """`emptied` and `passages` are by the index of a cue. Numbered cues are numbered anew."""
     line_end, shift = found[0] if (found := _LINE_END.search(raw)) else "\n", 0
-    for index, frame in enumerate(frames):
-        if frame is None:
+    for index, flat in enumerate(frames):
+        if flat is None or not (shift or index in emptied or index in passages):
             continue
+        frame = Frame.of(flat)
         (start, end), between = frame.whole, frame.between.replace("\n", line_end)
         if index in emptied:
             blanks = _BLANKS.match(raw, end)

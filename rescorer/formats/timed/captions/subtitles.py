@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, starmap
 
 from rescorer.errors import InputError
 from rescorer.formats.blocks import Block, Verbatim
@@ -63,14 +63,10 @@ def seconds(hours: str | None, minutes: str, rest: str) -> float:
 
 def read_cues(source: Source, kind: str) -> Iterator[Block]:
     mark, raw = source.whole()
-    dialect, cues = _VTT if kind == "vtt" else _SRT, list(_cues(raw, source.name, kind))
+    dialect, cues = _VTT if kind == "vtt" else _SRT, list(starmap(_framed, _cues(raw, source.name, kind)))
     if not cues and raw.strip() and not raw.lstrip().startswith("WEBVTT"):
         raise InputError.at(source.name, None, "there are no cues in it; for plain text, give --format text")
     header = _LANGUAGE.search(raw, 0, raw.find("-->")) if kind == "vtt" else None
-    for cue in cues:
-        if cue.frame and cue.lines:  # only now is it known where the cue ends
-            start, end = cue.frame.whole[0], cue.lines[-1].end
-            cue.frame = cue.frame._replace(whole=(start, end), body=(cue.frame.body[0], end))
     for cue in cues if "<v" in raw else ():
         _read_voices(raw, cue)
     spoken = (cue for cue in cues if cue.lines) if "<lang" in raw else ()
@@ -78,9 +74,18 @@ def read_cues(source: Source, kind: str) -> Iterator[Block]:
     yield from (Verbatim(mark), cue_block(raw, cues, dialect, foreign))
 
 
-def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
+def _framed(cue: Cue, frame: Frame) -> Cue:
+    if cue.lines:  # only now is it known where the cue ends
+        end = cue.lines[-1].end
+        frame = Frame((frame.whole[0], end), (frame.body[0], end), frame.times, frame.name)
+    cue.frame = frame.flat()
+    return cue
+
+
+def _cues(raw: str, name: str, kind: str) -> Iterator[tuple[Cue, Frame]]:
     dialect, pattern = _VTT if kind == "vtt" else _SRT, _SBV_TIMES if kind == "sbv" else _CUE_TIMES
     cue: Cue | None = None
+    frame = Frame((0, 0), (0, 0), None)  # that of `cue`
     number_line: Line | None = None  # digits that are speech unless times follow
     after_blank, before = False, (0, 0)
     for number, found in enumerate(_LINE.finditer(raw), 1):
@@ -88,17 +93,17 @@ def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
         if times := pattern.match(raw, *found.span(1)) if ":" in line else None:
             if cue and number_line:
                 cue.lines.pop()
-            yield from [cue] if cue else ()
+            yield from [(cue, frame)] if cue else ()
             above = raw[slice(*before)].strip()
             is_named = above.isdigit() or (kind == "vtt" and cue is None and above and before[0] > 0)
             whole = before[0] if is_named else found.start(), found.end(1)
             stamps = times.span("start"), times.span("end")
             frame = Frame(whole, (found.end(), found.end()), stamps, before if is_named else None)
-            cue, number_line = Cue(seconds(*times.group(2, 3, 4)), seconds(*times.group(6, 7, 8)), frame=frame), None
+            cue, number_line = Cue(seconds(*times.group(2, 3, 4)), seconds(*times.group(6, 7, 8))), None
         elif "-->" in line and line.lstrip()[:1].isdigit() and ":" in line:
             raise InputError.at(name, number, "these cue times cannot be read; they look like 00:01:02,500 --> ...")
         elif cue and kind == "vtt" and not line and (cue.lines or not _TIMED_WORDS.match(raw, found.end())):
-            yield cue
+            yield cue, frame
             cue = None
         elif cue and line.strip():
             is_number = line.strip(" \t\ufeff").isdigit()
@@ -110,7 +115,7 @@ def _cues(raw: str, name: str, kind: str) -> Iterator[Cue]:
             cue.lines += lines
             number_line = lines[0] if is_number and lines else None
         after_blank, before = not line.strip(), found.span()
-    yield from [cue] if cue else ()
+    yield from [(cue, frame)] if cue else ()
 
 
 def _read_voices(raw: str, cue: Cue) -> None:

@@ -107,7 +107,7 @@ def _cue(raw: str, paragraph: _Element, closing: re.Match[str], root: _Element) 
     length = _seconds(attributes.get("dur") or attributes.get("d", ""), root)
     # A cue whose times are given elsewhere must not be taken for the momentary repeat of another.
     stop = _seconds(attributes.get("end", ""), root) or begin + (length or 1)
-    return Cue(begin, stop, lines, attributes.get("agent"), _frame(raw, paragraph, closing))
+    return Cue(begin, stop, lines, attributes.get("agent"), _frame(raw, paragraph, closing).flat())
 
 
 def _frame(raw: str, paragraph: _Element, closing: re.Match[str]) -> Frame:

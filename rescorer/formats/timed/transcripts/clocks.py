@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rescorer.formats.timed.transcripts.nodes import Path, column, lookup, path_of
+from rescorer.formats.timed.transcripts.paths import Path, lookup, path_of
 
 SECONDS, MILLISECONDS, TICKS = 1.0, 1e-3, 1e-7
 
@@ -47,17 +47,6 @@ class Clock:
         if start is None or other is None:
             return None
         return start, max(other if self.end else start + other, start)
-
-    def seconds(self, entries: list[Any]) -> tuple[list[float | None], list[float | None]]:
-        """The starts and ends of many entries, if this clock has a unit and ends."""
-        unit = self.unit or 0
-        starts, others = (
-            [None if time is None else time * unit for time in map(number, column(entries, path_of(key)))]
-            for key in (self.start, self.end or self.duration)
-        )
-        if self.end:
-            return starts, others
-        return starts, [None if a is None or b is None else a + b for a, b in zip(starts, others, strict=True)]
 
     def fields(self, entries: Iterable[Any], share: Share, until: float = 0) -> dict[Path, object]:
         """The times of a part of all that these entries span."""

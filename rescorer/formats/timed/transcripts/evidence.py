@@ -1,18 +1,18 @@
 """What a transcript knows beyond its words: how sure it is of them, what else they may be, and where speech breaks."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain, pairwise
-from typing import Any
 
 from rescorer.formats.blocks import PAUSE_SECONDS
-from rescorer.formats.timed.transcripts.nodes import RANK, Path, find, lookup, path_of
+from rescorer.formats.timed.transcripts.entries import field_paths, first_field
 from rescorer.formats.timed.transcripts.offset_map import UNMATCHED, OffsetMap
-from rescorer.formats.timed.transcripts.tracks import Track, field_paths, first_field
+from rescorer.formats.timed.transcripts.paths import RANK, find, lookup, path_of
+from rescorer.formats.timed.transcripts.tracks import Track
 from rescorer.formats.timed.transcripts.transcript import Transcript
-from rescorer.text.hints import Alternative
+from rescorer.text.hints import Alternative, Confidences, OrderedConfidences
 
 _LONGEST_ALTERNATIVE = 3  # words
 _MOST_WORD_RIVALS = 10
@@ -20,13 +20,13 @@ _NOISE = re.compile(r"%[A-Z]{2,}|\[\w+\]")
 _SLACK_SECONDS = 0.005
 
 
-def confidences(transcript: Transcript) -> list[tuple[int, int, float]]:
+def confidences(transcript: Transcript) -> Confidences:
     """From the first list of words that has them. A word in pieces is as sure as the least sure of those."""
     tokens = transcript.tokens
     for track, offsets, _ in transcript.copies:
         if track.is_list and track.confidence_field:
-            sure, pieces, found = track.confidences(track.entries), track.pieces, {}
-            piece = 0
+            sure = list(map(track.probability, track.numbers(track.confidence_field)))
+            pieces, piece, found = track.pieces, 0, list[float | None]([None] * len(tokens.keys))
             for source, start, end in zip(offsets.sources, offsets.copy.starts, offsets.copy.ends, strict=True):
                 while pieces.ends[piece] <= start:
                     piece += 1
@@ -37,8 +37,9 @@ def confidences(transcript: Transcript) -> list[tuple[int, int, float]]:
                     )
                 if source != UNMATCHED and least is not None:
                     found[source] = least
-            return [(tokens.starts[at], tokens.ends[at], value) for at, value in sorted(found.items())]
-    return []
+            words = zip(tokens.starts, tokens.ends, found, strict=True)
+            return OrderedConfidences((start, end, value) for start, end, value in words if value is not None)
+    return ()
 
 
 def alternatives(transcript: Transcript) -> list[Alternative]:
@@ -59,22 +60,22 @@ def alternatives(transcript: Transcript) -> list[Alternative]:
 
 def _word_rivals(track: Track, offsets: OffsetMap) -> Iterator[Alternative]:
     tokens = offsets.original
-    for rank in range(1, _MOST_WORD_RIVALS + 1):
-        words = track.column(field_paths(track.copy.field, rank)[0])
-        if not any(words):
-            return
-        bounds = zip(track.pieces.starts, track.pieces.ends, strict=True)
-        for word, sure, span in zip(words, track.confidences(track.entries, rank), bounds, strict=True):
-            if isinstance(word, str) and word[:1].isalnum() and (own := offsets.source_of(*span)):
-                yield Alternative(tokens.starts[own[0]], tokens.ends[own[-1]], word, sure)
+    for piece, second in enumerate(track.entries.labels.get(field_paths(track.copy.field, 1)[0], ())):
+        if second is None or not (own := offsets.source_of(track.pieces.starts[piece], track.pieces.ends[piece])):
+            continue
+        entry = track.entries[piece]
+        for rank in range(1, _MOST_WORD_RIVALS + 1):
+            word = lookup(entry.value, field_paths(track.copy.field, rank)[0])
+            if isinstance(word, str) and word[:1].isalnum():
+                yield Alternative(tokens.starts[own[0]], tokens.ends[own[-1]], word, track.confidence(entry, rank))
 
 
 def protected(transcript: Transcript) -> list[tuple[int, int]]:
     """Noises such as %HESITATION, and words whose entries hold more than can be rewritten."""
     spans = [noise.span() for noise in _NOISE.finditer(transcript.tokens.text)]
     if (main := transcript.main) and (field := transcript.layout.frozen):
-        bounds = zip(main.entries, main.pieces.starts, main.pieces.ends, strict=True)
-        spans += [(start, end) for entry, start, end in bounds if first_field(entry.value, field)]
+        bounds = zip(main.entries.labels.get(path_of(field), ()), main.pieces.starts, main.pieces.ends, strict=False)
+        spans += [(start, end) for frozen, start, end in bounds if frozen]
     return sorted(spans)
 
 
@@ -90,31 +91,25 @@ def breaks(transcript: Transcript) -> set[int]:
 
 def _after_pauses(track: Track, turns: list[float]) -> Iterator[int]:
     """The entries that follow a silence, or that are the first from one of the times in `turns`."""
-    for clock in [clock for clock in track.clocks if clock.unit and (clock.end or clock.duration)][:1]:
-        last_end, last_turn = None, 0
-        for piece, (start, end) in enumerate(zip(*clock.seconds(track.values), strict=True)):
-            if start is None:
-                last_end = last_end if track.entries[piece].is_mark else None
+    for clock, starts, others in track.timings[:1]:
+        last_end, last_turn, unit = math.nan, 0, clock.unit or 0
+        for piece, (start, other) in enumerate(zip(starts, others, strict=True)):
+            if math.isnan(start):
+                last_end = last_end if track.is_mark(piece) else math.nan
                 continue
+            start, end = start * unit, other * unit if clock.end else start * unit + other * unit
             turn = bisect_left(turns, start + _SLACK_SECONDS) if turns else 0
-            if turn != last_turn or (last_end is not None and abs(start - last_end) > PAUSE_SECONDS):
+            if turn != last_turn or abs(start - last_end) > PAUSE_SECONDS:
                 yield piece
             last_end, last_turn = end, turn
 
 
 def _new_speakers(transcript: Transcript, track: Track) -> Iterator[int]:
     """An entry without a speaker has that of the object around it; with none there, it shows no change."""
-    names = transcript.layout.speaker
-
-    @cache
-    def speaker_around(path: Path) -> Any:
-        own = first_field(lookup(transcript.value, path), names)
-        return speaker_around(path[:-1]) if own is None and path else own
-
-    speakers = next((track.column(path_of(name)) for name in names.split("|") if track.has(name)), None)
-    last = None
-    for piece, speaker in enumerate(speakers or [speaker_around(entry.path[:-1]) for entry in track.entries]):
-        if speaker is not None and speaker != last and not track.entries[piece].is_mark:
+    entries, last = track.entries, None
+    own = next(filter(None, map(entries.labels.get, field_paths(transcript.layout.speaker))), None)
+    for piece, speaker in enumerate(own or map(transcript.speakers.get, entries.holders)):
+        if speaker is not None and speaker != last and not track.is_mark(piece):
             yield from [piece] if last is not None else ()
             last = speaker
 
@@ -122,7 +117,7 @@ def _new_speakers(transcript: Transcript, track: Track) -> Iterator[int]:
 def _turn_starts(transcript: Transcript) -> list[float]:
     """In a list that names no speakers, each entry is a turn."""
     layout, starts = transcript.layout, []
-    turns = [turn for _, turn in find(transcript.value, path_of(layout.turns))] if layout.turns else []
+    turns = (turn for _, turn in find(transcript.value, path_of(layout.turns))) if layout.turns else ()
     for before, turn in pairwise(turns):
         speaker = first_field(turn, layout.speaker)
         if speaker is None or speaker != first_field(before, layout.speaker):

@@ -2,74 +2,95 @@
 
 import json
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, TypeAlias
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-from rescorer.errors import json_error
-from rescorer.files import BYTE_ORDER_MARK
+from rescorer.formats.timed.transcripts.paths import Path, has, lookup
 from rescorer.formats.timed.words import packed
 from rescorer.text.edits import Patch, patched
 
-Path: TypeAlias = tuple[str | int, ...]
-"""Keys and indices. In a pattern, EACH stands for every member, and RANK for the first of a list of rivals."""
-
-EACH, RANK = "*", "#"
+Bounds: TypeAlias = tuple[Sequence[int], Sequence[int]]
 
 _decode = json.JSONDecoder().raw_decode
-_pass_over = json.JSONDecoder(object_pairs_hook=len).raw_decode  # finds the end, and keeps no second copy
+_ENCODERS = {is_ascii: json.JSONEncoder(ensure_ascii=is_ascii, default=list).encode for is_ascii in (False, True)}
 _BETWEEN_MEMBERS = re.compile(r"[ \t\r\n]*[,:]?[ \t\r\n]*")
-_BETWEEN_DOCUMENTS = re.compile(rf"[\s{BYTE_ORDER_MARK}]*")
-_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
+_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 
 
-@dataclass
-class Node:
-    """`value` is `raw[start:end]`, decoded. Its members are located only when asked for."""
+class Splice(NamedTuple):
+    """The patches that write anew some elements of the array between `start` and `end`, in order."""
 
-    raw: str
     start: int
     end: int
-    value: Any
+    patches: list[Patch]
 
-    @classmethod
-    def of_items(cls, items: list["Node"]) -> "Node":
-        """Documents that follow each other, as an array."""
-        node = cls(items[0].raw, items[0].start, items[-1].end, [item.value for item in items])
-        node._bounds = [item.start for item in items], [item.end for item in items]
-        return node
 
-    @cached_property
-    def _bounds(self) -> tuple[Sequence[int], Sequence[int]]:
+class Node:
+    """`value` is `raw[start:end]`, decoded. Its members are located only when asked for.
+
+    Of an array's elements it remembers the last that was asked for, and those that it is given as `members`.
+    """
+
+    __slots__ = ("_bounds", "_escapes", "_last", "_members", "_places", "end", "raw", "start", "value")
+
+    def __init__(
+        self,
+        raw: str,
+        start: int,
+        end: int,
+        value: Any,
+        bounds: Bounds | None = None,
+        members: dict[Any, "Node"] | None = None,
+    ) -> None:
+        self.raw, self.start, self.end, self.value = raw, start, end, value
+        self._bounds, self._members = bounds, members or {}
+        self._last: tuple[int, Node] | None = None
+        self._places: dict[str, int] = {}
+        self._escapes: Bounds | None = None
+
+    @property
+    def bounds(self) -> Bounds:
         """The starts and the ends of an array's elements, or of an object's keys and values in turn."""
-        starts, ends, at = packed(()), packed(()), self.start + 1
-        while (at := _skip(_BETWEEN_MEMBERS, self.raw, at)) < self.end - 1:
-            starts.append(at)
-            ends.append(at := _pass_over(self.raw, at)[1])
-        return starts, ends
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        """Where in `_bounds` each key's value is."""
-        return {_decode(self.raw, start)[0]: 2 * number + 1 for number, start in enumerate(self._bounds[0][::2])}
-
-    @cached_property
-    def _members(self) -> dict[str | int, "Node"]:
-        return {}
+        if self._bounds is None:
+            raw, starts, ends, at = self.raw, list[int](), list[int](), self.start + 1
+            while (gap := _BETWEEN_MEMBERS.match(raw, at)) and (at := gap.end()) < self.end - 1:
+                starts.append(at)
+                ends.append(at := _decode(raw, at)[1])
+            self._bounds = starts, ends
+        return self._bounds
 
     def member(self, key: str | int) -> "Node":
-        if key not in self._members:
-            (starts, ends), place = self._bounds, key if isinstance(key, int) else self._places[key]
-            self._members[key] = Node(self.raw, starts[place], ends[place], self.value[key])
-        return self._members[key]
+        if key in self._members:
+            return self._members[key]
+        starts, ends = self.bounds
+        if isinstance(key, str):
+            place = self._place_of(key)
+            return self._members.setdefault(key, Node(self.raw, starts[place], ends[place], self.value[key]))
+        if not (last := self._last) or last[0] != key:
+            last = self._last = key, Node(self.raw, starts[key], ends[key], self.value[key])
+        return last[1]
 
-    @cached_property
-    def character_offsets(self) -> Sequence[int]:
-        """Where each character of a string is written, escapes taken into account; last, its closing quote."""
+    def _place_of(self, key: str) -> int:
+        """Where in `bounds` a key's value is."""
+        if not self._places:
+            starts = self.bounds[0][::2]
+            # Where a key is repeated, the decoder keeps its last value in the place of its first.
+            keys = self.value if len(self.value) == len(starts) else (_decode(self.raw, at)[0] for at in starts)
+            self._places = {key: 2 * number + 1 for number, key in enumerate(keys)}
+        return self._places[key]
+
+    def offset_of(self, character: int) -> int:
+        """Where a character of a string is written, escapes taken into account. After the last comes the quote."""
         if self.end - self.start == len(self.value) + len('""'):
-            return range(self.start + 1, self.end)
-        return packed(map(re.Match.start, _CHARACTER.finditer(self.raw, self.start + 1, self.end)))
+            return self.start + 1 + character
+        if self._escapes is None:
+            characters, shifts = packed(()), packed([self.start + 1])
+            for escape in _ESCAPE.finditer(self.raw, self.start + 1, self.end):
+                characters.append(escape.start() - shifts[-1])
+                shifts.append(shifts[-1] + len(escape[0]) - 1)
+            self._escapes = characters, shifts
+        return character + self._escapes[1][bisect_left(self._escapes[0], character)]
 
     def at(self, path: Path) -> "Node":
         node = self
@@ -82,106 +103,34 @@ class Node:
 
     def inside(self, start: int, end: int, new: str) -> Patch:
         """Replace these characters of a string. The others keep their escapes."""
-        return Patch(self.character_offsets[start], self.character_offsets[end], self._encoded(new)[1:-1])
+        return Patch(self.offset_of(start), self.offset_of(end), self._encoded(new)[1:-1])
 
     def setting(self, fields: Mapping[Path, object]) -> Iterator[Patch]:
         """Give members these values. An object gains a key that it lacks."""
         for path, value in fields.items():
             holder, key = lookup(self.value, path[:-1]), path[-1]
             if isinstance(holder, dict) and holder and key not in holder:
-                end = self.at(path[:-1])._bounds[1][-1]
+                end = self.at(path[:-1]).bounds[1][-1]
                 yield Patch(end, end, f", {self._encoded({key: value})[1:-1]}")
-            elif _has(holder, key) and holder[key] != value:
+            elif has(holder, key) and holder[key] != value:
                 node = self.at(path)
                 yield Patch(node.start, node.end, self._encoded(value))
 
-    def spliced(self, replaced: Mapping[int, Sequence[str]]) -> Patch:
+    def spliced(self, replaced: Mapping[int, Sequence[str]]) -> Splice:
         """Put any number of new elements, as JSON, in the place of some elements of an array."""
-        (starts, ends), raw = self._bounds, self.raw
+        (starts, ends), raw = self.bounds, self.raw
         last_gap = raw[ends[-2] : starts[-1]] if len(starts) > 1 else "," + (raw[self.start + 1 : starts[0]] or " ")
-        parts: list[str] = []
-        done = 0
-        for place in [*sorted(replaced), len(starts)]:
-            untouched = [(place - 1, raw[starts[done] : ends[place - 1]])] if done < place else []
-            for before, text in [*untouched, *((place, new) for new in replaced.get(place, ()))]:
-                parts += text, raw[ends[before] : starts[before + 1]] if before + 1 < len(starts) else last_gap
-            done = place + 1
-        return Patch(starts[0], ends[-1], "".join(parts[:-1]))
+        last = len(starts) - 1  # of the elements that leave something
+        while last in replaced and not replaced[last]:
+            last -= 1
+        patches = []
+        for place in sorted(place for place in replaced if place <= last):
+            gap = raw[ends[place] : starts[place + 1]] if place + 1 < len(starts) else last_gap
+            end = ends[place] if replaced[place] else starts[place + 1]
+            patches.append(Patch(starts[place], end, gap.join(replaced[place])))
+        if last < len(starts) - 1:
+            patches.append(Patch(ends[last] if last >= 0 else starts[0], ends[-1], ""))
+        return Splice(starts[0], ends[-1], patches)
 
     def _encoded(self, value: object) -> str:
-        return json.dumps(value, ensure_ascii=self.raw.isascii())
-
-
-@cache
-def path_of(dotted: str) -> Path:
-    return tuple(int(key) if key.isdecimal() else key for key in dotted.split(".") if key)
-
-
-def best(pattern: Path, rank: int = 0) -> Path:
-    return tuple(rank if key == RANK else key for key in pattern)
-
-
-def lookup(value: Any, path: Path) -> Any:
-    """The member at this path, or None."""
-    for key in path:
-        if type(value) is dict:
-            value = value.get(key)
-        elif _has(value, key):
-            value = value[key]
-        else:
-            return None
-    return value
-
-
-def column(values: list[Any], path: Path) -> list[Any]:
-    """`lookup` in each of many values."""
-    for key in path:
-        if isinstance(key, str):
-            values = [value.get(key) if type(value) is dict else None for value in values]
-        else:
-            values = [value[key] if type(value) is list and key < len(value) else None for value in values]
-    return values
-
-
-def find(value: Any, pattern: Path) -> list[tuple[Path, Any]]:
-    """The members that match a pattern and are not null, each with its path."""
-    found: list[tuple[Path, Any]] = [((), value)]
-    for key in best(pattern):
-        if key == EACH:
-            found = [((*path, inner), member) for path, holder in found for inner, member in members_of(holder)]
-        else:
-            found = [((*path, key), holder[key]) for path, holder in found if _has(holder, key)]
-    return [pair for pair in found if pair[1] is not None]
-
-
-def members_of(value: Any) -> Iterable[tuple[str | int, Any]]:
-    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-
-
-def _has(holder: Any, key: str | int) -> bool:
-    if isinstance(key, int):
-        return isinstance(holder, list) and key < len(holder)
-    return isinstance(holder, dict) and key in holder
-
-
-def _skip(pattern: re.Pattern[str], raw: str, at: int) -> int:
-    found = pattern.match(raw, at)
-    return found.end() if found else at
-
-
-def parse_only(raw: str, keys: Container[str | int]) -> Node:
-    """A document that is known to be valid. Its `value` has only the members with these keys, to save memory."""
-    value = json.loads(raw, object_pairs_hook=lambda pairs: {key: member for key, member in pairs if key in keys})
-    return Node(raw, 0, len(raw), value)
-
-
-def parse_documents(raw: str, source: str) -> Iterator[Node]:
-    """The one JSON document of a file, or the several that follow each other in it."""
-    at = 0
-    while (at := _skip(_BETWEEN_DOCUMENTS, raw, at)) < len(raw):
-        try:
-            value, end = _decode(raw, at)
-        except (ValueError, RecursionError) as error:
-            raise json_error(source, error) from None
-        yield Node(raw, at, end, value)
-        at = end
+        return _ENCODERS[self.raw.isascii()](value)

@@ -2,33 +2,77 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, groupby
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from heapq import merge
+from itertools import accumulate
 
 from rescorer.formats.timed.transcripts.layouts import Numbering
-from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, parse_only, path_of
-from rescorer.text.edits import Patch, patched
+from rescorer.formats.timed.transcripts.long_arrays import ARRAYS
+from rescorer.formats.timed.transcripts.nodes import Node
+from rescorer.formats.timed.transcripts.paths import Path, find, lookup, path_of
+from rescorer.formats.timed.words import packed
+from rescorer.text.edits import Patch
 
 _ID = re.compile(r'"id"\s*:\s*(\d{1,15})\b(?![.eE])')
+_STRETCH_CHARACTERS = 100_000
 
 
 def renumbered(
-    raw: str, old: Node, numbering: Numbering, replaced: Mapping[int, Sequence[str]], in_text: Sequence[Patch]
-) -> str:
-    """`raw` is the `old` transcript, corrected. `replaced` has the new elements of its list of words, and `in_text`
-    the patches of its text.
+    root: Node,
+    patches: list[Patch],
+    numbering: Numbering,
+    replaced: Mapping[int, Sequence[str]],
+    in_text: Sequence[Patch],
+) -> Iterator[Patch]:
+    """The `patches` that correct a transcript, and among them those that its numbers then need, all in order.
+
+    `replaced` has the new elements of its list of words, and `in_text` the patches of its text.
     """
-    has_moved = any(len(new) != 1 for new in replaced.values())
-    if not has_moved and not any(_numbers(old, numbering.characters)):
-        return raw
-    patterns = chain.from_iterable(numbering.lists)
-    root = parse_only(raw, {key for pattern in patterns for key in path_of(pattern)})
-    patches = list(_characters(root, numbering, in_text))
-    if has_moved:
-        count = len(lookup(old.value, path_of(numbering.words)))
-        moved = list(accumulate((len(replaced[at]) if at in replaced else 1 for at in range(count)), initial=0))
-        patches += _words(root, numbering, moved)
-    return patched(raw, sorted(patches))
+    numbers = list(_characters(root, numbering, in_text))
+    ordered = iter(patches)
+    if any(len(new) != 1 for new in replaced.values()):
+        count = len(lookup(root.value, path_of(numbering.words)))
+        moved = packed(accumulate((len(replaced[at]) if at in replaced else 1 for at in range(count)), initial=0))
+
+        def new(index: int) -> int:
+            """The index of an old word, or past the last the new count."""
+            return moved[min(index, count)]
+
+        numbers += _words(root, numbering, new)
+        lists = (root.at(path) for pattern in numbering.ids for path, _ in find(root.value, path_of(pattern)))
+        ordered = _with_ids(root.raw, patches, sorted((words.start, words.end) for words in lists), new)
+    return merge(ordered, sorted(numbers)) if numbers else ordered
+
+
+def _with_ids(
+    raw: str, patches: list[Patch], lists: Iterable[tuple[int, int]], new: Callable[[int], int]
+) -> Iterator[Patch]:
+    """In the `lists`, which are spans of `raw`, each stretch between patches becomes a patch too."""
+    last, part = -1, 0
+
+    def next_id(found: re.Match[str]) -> str:
+        nonlocal last, part
+        last, part = int(found[1]), part + 1 if int(found[1]) == last else 0  # the parts of a word share its number
+        return f"{found[0].removesuffix(found[1])}{new(last) + part}"
+
+    def between(start: int, end: int) -> Iterator[Patch]:
+        while start < end:
+            stop = raw.find("}", min(start + _STRETCH_CHARACTERS, end), end) + 1 or end
+            yield Patch(start, stop, _ID.sub(next_id, raw[start:stop]))
+            start = stop
+
+    waiting = deque(patches)
+    for done, end in lists:
+        last = -1
+        while waiting and waiting[0].start < end:
+            patch = waiting.popleft()
+            if patch.start >= done:
+                yield from between(done, patch.start)
+                patch, done = patch._replace(replacement=_ID.sub(next_id, patch.replacement)), patch.end
+            yield patch
+        yield from between(done, end)
+    yield from waiting
 
 
 def _numbers(root: Node, patterns: Iterable[str]) -> Iterator[tuple[Path, int]]:
@@ -36,19 +80,8 @@ def _numbers(root: Node, patterns: Iterable[str]) -> Iterator[tuple[Path, int]]:
         yield from (pair for pair in find(root.value, path_of(pattern)) if type(pair[1]) is int and pair[1] >= 0)
 
 
-def _words(root: Node, numbering: Numbering, moved: list[int]) -> Iterator[Patch]:
-    """`moved` has the new index of each old word, and last the new count."""
-
-    def new(index: int) -> int:
-        return moved[min(index, len(moved) - 1)]
-
+def _words(root: Node, numbering: Numbering, new: Callable[[int], int]) -> Iterator[Patch]:
     fields: dict[Path, object] = {}
-    for pattern in numbering.ids:
-        for path, _ in find(root.value, path_of(pattern)):
-            words = root.at(path)
-            # The parts of a split word still have its number.
-            for index, run in groupby(_ID.finditer(root.raw, words.start, words.end), key=lambda found: int(found[1])):
-                yield from (Patch(*found.span(1), str(new(index) + part)) for part, found in enumerate(run))
     fields |= {path: new(index) for path, index in _numbers(root, numbering.firsts + numbering.stops)}
     fields |= {path: max(new(index + 1) - 1, 0) for path, index in _numbers(root, numbering.lasts)}
     done = 0
@@ -57,7 +90,7 @@ def _words(root: Node, numbering: Numbering, moved: list[int]) -> Iterator[Patch
     yield from root.setting(fields)
     for pattern in numbering.id_lists:
         for path, ids in find(root.value, path_of(pattern)):
-            if isinstance(ids, list) and ids and all(type(index) is int and index >= 0 for index in ids):
+            if type(ids) in ARRAYS and ids and all(type(index) is int and index >= 0 for index in ids):
                 node = root.at(path)
                 inside = root.raw[node.start + 1 : node.end - 1]
                 between = found[0] if (found := re.search(r",\s*", inside)) else ", "

@@ -2,11 +2,12 @@
 
 import re
 import sys
+from array import array
 from bisect import bisect_left, bisect_right
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise, starmap
 
 from rapidfuzz.distance import Levenshtein
 
@@ -17,6 +18,7 @@ from rescorer.text.edits import Patch
 UNMATCHED = -1
 
 _TOKEN = re.compile(rf"({LETTERS}|(?<!\S)[^\w\s.,?!;:…]+(?!\S))")
+_STRETCH = re.compile(r".{1,20000}\S*", re.DOTALL)  # so that few words are strings of their own at a time
 _CLOSING_MARKS = re.compile(r"[.,?!;:…]+(?!\S)")
 _ANCHOR_TOKENS = 3
 _ANCHORS_TRIED = 4  # on either side of the expected place
@@ -28,28 +30,42 @@ class Tokens:
     """The words of a text, and as `keys` their letters in lower case."""
 
     def __init__(self, text: str) -> None:
-        parts = _TOKEN.split(text)
-        bounds = packed(accumulate(map(len, parts)))
-        self.text, self.starts, self.ends = text, bounds[:-1:2], bounds[1::2]
-        letters = " ".join(parts[1::2]).lower().replace("'", "").replace("’", "")
-        self.keys = list(map(sys.intern, letters.split(" "))) if self.starts else []
+        self.text, self.starts, self.ends, self.keys = text, packed(()), packed(()), list[str]()
+        for stretch in _STRETCH.finditer(text):
+            parts = _TOKEN.split(stretch[0])
+            bounds = packed(accumulate(map(len, parts), initial=stretch.start()))
+            self.starts += bounds[1:-1:2]
+            self.ends += bounds[2::2]
+            letters = " ".join(parts[1::2]).lower().replace("'", "").replace("’", "")
+            self.keys += map(sys.intern, letters.split(" ") if len(parts) > 1 else ())
 
     def under(self, start: int, end: int) -> range:
         return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
 
-    @cached_property
-    def anchors(self) -> dict[tuple[str, ...], list[int]]:
-        places = defaultdict(list)
-        for place, anchor in enumerate(zip(*(self.keys[skip:] for skip in range(_ANCHOR_TOKENS)), strict=False)):
-            places[anchor].append(place)
-        return places
+    def places_of(self, keys: list[str]) -> Sequence[int]:
+        """Where one key stands, or in order where an anchor's keys follow each other."""
+        order, shares = self._concordance
+        if (share := shares.get(keys[0])) is None:
+            return ()
+        places = memoryview(order)[share.start : share.stop]
+        if len(keys) == 1:
+            return places
+
+        def keys_at(place: int) -> list[str]:
+            return self.keys[place : place + _ANCHOR_TOKENS]
+
+        return places[bisect_left(places, keys, key=keys_at) : bisect_right(places, keys, key=keys_at)]
 
     @cached_property
-    def places(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, key in enumerate(self.keys):
-            places[key].append(place)
-        return places
+    def _concordance(self) -> tuple["array[int]", dict[str, range]]:
+        """All places, sorted by the keys that begin there, and each key's share of those."""
+        order, padded = list(range(len(self.keys))), self.keys + [""] * _ANCHOR_TOKENS
+        for skip in reversed(range(_ANCHOR_TOKENS)):
+            order.sort(key=padded[skip:].__getitem__)
+        counts = Counter(map(self.keys.__getitem__, order))
+        return packed(order), dict(
+            zip(counts, starmap(range, pairwise(accumulate(counts.values(), initial=0))), strict=True)
+        )
 
     @cached_property
     def has_marks(self) -> bool:
@@ -70,7 +86,7 @@ class OffsetMap:
         if window is not None:
             self._align(range(len(self.sources)), window)
         elif self.copy.keys == original.keys:
-            self.sources = packed(self.window)
+            self.sources, self.copy.keys = packed(self.window), original.keys
         else:
             self._match_anchors()
             if whole:
@@ -104,13 +120,13 @@ class OffsetMap:
     def _match_anchors(self) -> None:
         keys, own, sources = self.original.keys, self.copy.keys, self.sources
         at = expected = 0
-        while at < len(own):
-            places = self.original.anchors.get(tuple(own[at : at + _ANCHOR_TOKENS]))
+        while at <= len(own) - _ANCHOR_TOKENS:
+            places = self.original.places_of(own[at : at + _ANCHOR_TOKENS])
             if not places:
                 at += 1
                 continue
             nearest = bisect_left(places, expected)
-            tried = places[nearest : nearest + _ANCHORS_TRIED] + places[max(nearest - _ANCHORS_TRIED, 0) : nearest]
+            tried = [*places[nearest:][:_ANCHORS_TRIED], *places[:nearest][-_ANCHORS_TRIED:]]
             ahead = own[at : at + _TOKENS_COMPARED]
             agreeing = [_common_length(ahead, keys[place : place + _TOKENS_COMPARED]) for place in tried]
             source = tried[agreeing.index(max(agreeing))]
@@ -205,7 +221,7 @@ class Carrier:
             alike[tuple(keys[first : tokens.stop]), patch.replacement.lower()].append(first)
         general: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(dict)
         for (wording, _), firsts in alike.items():
-            others = set(self._original.places[wording[0]]).difference(firsts)
+            others = set(self._original.places_of([wording[0]])).difference(firsts)
             if not any(tuple(keys[at : at + len(wording)]) == wording for at in others):
                 general[wording[0]][wording] = firsts
         return general

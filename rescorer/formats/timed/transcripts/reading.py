@@ -1,27 +1,29 @@
 """JSON transcripts as blocks. One copy of the speech is corrected, and the edits are carried to all the others."""
 
-import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
 from rescorer.errors import InputError
-from rescorer.formats.blocks import Block, LineIndex, Place, Verbatim
-from rescorer.formats.source import Source, suffix_of
+from rescorer.formats.blocks import Block, LineIndex, Place, TimedBlock, Verbatim
+from rescorer.formats.source import PIECE_CHARACTERS, Source, suffix_of
 from rescorer.formats.timed.silences import Seconds
 from rescorer.formats.timed.transcripts import evidence
+from rescorer.formats.timed.transcripts.entries import first_field, indent_of
 from rescorer.formats.timed.transcripts.layouts import Layout
-from rescorer.formats.timed.transcripts.nodes import Node, Path, find, members_of, parse_documents, path_of
+from rescorer.formats.timed.transcripts.long_arrays import ARRAYS
+from rescorer.formats.timed.transcripts.nodes import Node, Splice
 from rescorer.formats.timed.transcripts.numbering import renumbered
 from rescorer.formats.timed.transcripts.offset_map import Carrier
-from rescorer.formats.timed.transcripts.stretching import Silences, covering, seconds_of
-from rescorer.formats.timed.transcripts.tracks import first_field
+from rescorer.formats.timed.transcripts.parsing import parse_documents
+from rescorer.formats.timed.transcripts.paths import Path, find, members_of, path_of
+from rescorer.formats.timed.transcripts.stretching import Silences, covering
 from rescorer.formats.timed.transcripts.transcript import Matched, Transcript
-from rescorer.formats.timed.transcripts.vendors import BARE_SEGMENTS, BARE_TEXT, WHISPERS, layout_of
+from rescorer.formats.timed.transcripts.vendors import BARE_SEGMENTS, BARE_TEXT, VENDORS, WHISPERS, layout_of
 from rescorer.formats.timed.transcripts.word_lists import WordList, retimed_turns
 from rescorer.formats.timed.words import WordChange
 from rescorer.text.edits import Edit, Patch, patched
@@ -29,11 +31,10 @@ from rescorer.text.hints import Hints
 
 _JSON_START = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
 _LINES_TO_FIRST_KEY = 3
+_MANIFEST_SIGNS = [layout.signs for layout in VENDORS if layout.recording]
 
 
-class TranscriptBlock(Block):
-    text: str
-
+class TranscriptBlock(TimedBlock):
     def __init__(self, root: Node, transcript: Transcript, index: LineIndex) -> None:
         assert transcript.main is not None
         self._root, self._transcript, self._main, self._index = root, transcript, transcript.main, index
@@ -48,14 +49,13 @@ class TranscriptBlock(Block):
             confidences=evidence.confidences(transcript),
             alternatives=evidence.alternatives(transcript),
             protected=evidence.protected(transcript),
-            can_hold=self._can_hold,
         )
 
     def place(self, offset: int) -> Place:
         piece = self._main.pieces.at(offset)
-        entry = self._main.entries[piece]
-        inside = min(offset - self._main.pieces.starts[piece] + entry.indent, len(entry.written))
-        return self._index.place(self._root.at(entry.path + entry.field).character_offsets[inside])
+        written, string = self._main.entries.written[piece], self._root.at(self._main.entries.string_path(piece))
+        inside = min(offset - self._main.pieces.starts[piece] + indent_of(written), len(written))
+        return self._index.place(string.offset_of(inside))
 
     def time(self, offset: int) -> float | None:
         passed = bisect_right(self._times, offset, key=itemgetter(0))
@@ -64,12 +64,14 @@ class TranscriptBlock(Block):
     @cached_property
     def _times(self) -> list[tuple[int, float]]:
         """Offsets in `text` with their times, from the copy that has the most."""
-        found: list[list[tuple[int, float]]] = [[]]
+        most: list[tuple[int, float]] = []
         for track, offsets, _ in self._transcript.copies:
+            if not track.timings or len(track.entries) <= len(most):
+                continue
             spans = map(offsets.source_of, track.pieces.starts, track.pieces.ends)
-            timed = ((span, seconds_of(track, entry)) for entry, span in enumerate(spans))
-            found.append([(self._transcript.tokens.starts[span[0]], time[0]) for span, time in timed if span and time])
-        most = max(found, key=len)
+            timed = ((span, track.seconds(entry)) for entry, span in enumerate(spans))
+            found = [(self._transcript.tokens.starts[span[0]], time[0]) for span, time in timed if span and time]
+            most = max(most, found, key=len)
         return sorted(most)
 
     @cached_property
@@ -85,7 +87,7 @@ class TranscriptBlock(Block):
                 found.update(tokens.text.rfind(" ", 0, start) + 1 for start in starts)
         return sorted(found)
 
-    def _can_hold(self, edit: Edit) -> bool:
+    def can_hold(self, edit: Edit) -> bool:
         words = self._main.pieces.words
         for change in words.changes([edit]):
             start, end = words.starts[change.first], words.ends[change.last]
@@ -97,16 +99,27 @@ class TranscriptBlock(Block):
         return True
 
     def render(self, edits: Sequence[Edit]) -> str:
+        return "".join(self.render_in_pieces(edits))
+
+    def render_in_pieces(self, edits: Sequence[Edit]) -> Iterator[str]:
+        raw, done = self._root.raw, self._root.start
+        for start, end, new in chain(self._patches(edits), [Patch(self._root.end, self._root.end, "")]):
+            if start >= done:  # a number may lie in an entry that is written anew
+                yield from (raw[at : min(at + PIECE_CHARACTERS, start)] for at in range(done, start, PIECE_CHARACTERS))
+                yield new
+                done = end
+
+    def _patches(self, edits: Sequence[Edit]) -> Iterable[Patch]:
         root, transcript, words = self._root, self._transcript, self._main.pieces.words
         if not (changes := list(words.changes(edits)) if edits else []):
-            return root.written(())
+            return ()
         spelling = (transcript.tokens.under(edit.start, edit.end) for edit in edits if edit.kind == "spelling")
         misspelt = {tokens[0] for tokens in spelling if len(tokens) == 1}
         carrier, numbering = (
             Carrier(transcript.tokens, map(words.patch, changes), misspelt),
             transcript.layout.numbering,
         )
-        patches: list[Patch] = []
+        patches: list[Patch | Splice] = []
         lists: list[WordList] = []
         grown: list[tuple[Path, Seconds]] = []
         for copy in chain(transcript.copies, _rivals_touched(transcript, carrier), transcript.other_copies):
@@ -123,16 +136,17 @@ class TranscriptBlock(Block):
         patches += covering(root, transcript.layout.clocks, grown)
         if lists and transcript.layout.turns:
             patches += retimed_turns(root, transcript.layout, lists[0].retimings)
-        raw = root.written(_outermost(patches))
+        ordered = sorted(_outermost(patches))
         if numbering is None:
-            return raw
+            return ordered
         replaced = next(filter(None, (one.replaced.get(path_of(numbering.words)) for one in lists)), {})
-        return renumbered(raw, root, numbering, replaced, self._patches_in_string(changes))
+        return renumbered(root, ordered, numbering, replaced, self._patches_in_string(changes))
 
     def _patches_in_string(self, changes: Sequence[WordChange]) -> list[Patch]:
         if len(self._main.entries) > 1:
             return []
-        patches, indent = self._main.pieces.patches((change, None) for change in changes), self._main.entries[0].indent
+        patches = self._main.pieces.patches((change, None) for change in changes)
+        indent = indent_of(self._main.entries.written[0])
         return [Patch(start + indent, end + indent, new) for start, end, new in patches[0]]
 
 
@@ -148,13 +162,13 @@ def _carried(carrier: Carrier, copy: Matched) -> list[WordChange]:
     return list(copy.track.pieces.words.changes(patches)) if patches else []
 
 
-def _outermost(patches: list[Patch]) -> Iterator[Patch]:
+def _outermost(patches: list[Patch | Splice]) -> Iterator[Patch]:
     """A list of words that is written anew takes along whatever else lay inside its entries."""
     done = 0
     for patch in sorted(patches, key=lambda patch: (patch.start, -patch.end)):
         if patch.start >= done:
             done = patch.end
-            yield patch
+            yield from patch.patches if isinstance(patch, Splice) else [patch]
 
 
 def is_json(source: Source) -> bool:
@@ -167,11 +181,11 @@ def is_records(source: Source) -> bool:
     """Whether the first line is a whole object that is a row of a table, and not a transcript."""
     if not (source.first_line.startswith("{") and _JSON_START.match(source.first_line)):
         return False
-    lines = source.whole_lines()
-    line, is_named = next(lines), suffix_of(source.name) == ".json"
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):  # one bad record among good ones, or the start of a longer object
+    line, *second = islice(source.whole_lines(), 2 if (is_named := suffix_of(source.name) == ".json") else 1)
+    if is_named and not second and not any(sign in line for sign in _MANIFEST_SIGNS):
+        return False  # a long transcript on one line need not be parsed twice
+    lines = islice(source.whole_lines(), 1, None)  # from a pipe, the second is waited for only if it must be
+    if (value := _only_document(line)) is None:  # one bad record among good ones, or the start of a longer object
         return _JSON_START.match(next(lines, "")) is not None and not line.endswith((",", "[", "}{"))
     if layout := layout_of(value):
         return bool(layout.recording)  # a manifest has a row for each recording
@@ -180,15 +194,20 @@ def is_records(source: Source) -> bool:
 
 def is_vendors(source: Source) -> bool:
     """Whether the first line is a vendor's transcript. Rows with Whisper's segments may still be a table."""
-    try:
-        layout = layout_of(json.loads(next(source.whole_lines(), "")))
-    except (ValueError, RecursionError):
-        return False
+    layout = layout_of(_only_document(next(source.whole_lines(), "")))
     return layout is not None and layout not in WHISPERS
 
 
+def _only_document(line: str) -> Any:
+    try:
+        documents = parse_documents(line, "").value
+    except InputError:
+        return None
+    return documents[0] if len(documents) == 1 else None
+
+
 def _has_timed_list(value: dict[str, Any]) -> bool:
-    return any(isinstance(member, list) and any(map(_is_timed, member[:1])) for member in value.values())
+    return any(type(member) in ARRAYS and any(map(_is_timed, islice(member, 1))) for member in value.values())
 
 
 def _is_timed(value: Any) -> bool:
@@ -200,7 +219,7 @@ def read_transcripts(source: Source) -> Iterator[Block]:
     mark, raw = source.whole()
     yield Verbatim(mark)
     index, done = LineIndex(raw), 0
-    for root, layout in _transcripts(list(parse_documents(raw, source.name))):
+    for root, layout in _transcripts(parse_documents(raw, source.name)):
         transcript = layout and Transcript(root.value, layout)
         if transcript and transcript.main:
             yield Verbatim(raw[done : root.start])
@@ -215,24 +234,25 @@ def read_transcripts(source: Source) -> Iterator[Block]:
     yield Verbatim(raw[done:])
 
 
-def _transcripts(documents: list[Node]) -> Iterator[tuple[Node, Layout | None]]:
-    if len(documents) > 1 and _are_segments([node.value for node in documents]):
-        yield Node.of_items(documents), BARE_SEGMENTS
+def _transcripts(documents: Node) -> Iterator[tuple[Node, Layout | None]]:
+    if len(documents.value) > 1 and _are_segments(documents.value):
+        yield documents, BARE_SEGMENTS
         return
-    for node in documents:
-        if not isinstance(node.value, list):
-            has_text = isinstance(node.value, dict) and isinstance(node.value.get("text"), str)
-            yield node, layout_of(node.value) or (BARE_TEXT if has_text else None)
-        elif _are_segments(node.value):
+    for node in map(documents.member, range(len(documents.value))):
+        if type(node.value) in ARRAYS and _are_segments(node.value):
             yield node, BARE_SEGMENTS
-        elif any(map(layout_of, node.value)):
-            for item in map(node.member, range(len(node.value))):
-                yield from _transcripts([item]) if isinstance(item.value, dict) else [(item, None)]
+        elif type(node.value) in ARRAYS and any(map(layout_of, node.value)):
+            yield from map(_with_layout, map(node.member, range(len(node.value))))
         else:
-            yield node, None
+            yield _with_layout(node)
 
 
-def _are_segments(values: list[Any]) -> bool:
+def _with_layout(node: Node) -> tuple[Node, Layout | None]:
+    has_text = isinstance(node.value, dict) and isinstance(node.value.get("text"), str)
+    return node, layout_of(node.value) or (BARE_TEXT if has_text else None)
+
+
+def _are_segments(values: Sequence[Any]) -> bool:
     return all(isinstance(value, dict) and not layout_of(value) for value in values) and any(map(_is_timed, values))
 
 
@@ -242,7 +262,7 @@ def _has_words(value: Any, layout: Layout | None) -> bool:
         waiting = [value]
     else:
         signs = (found for sign in layout.signs.split("|") for _, found in find(value, path_of(sign)))
-        waiting = [found for found in signs if isinstance(found, list) and layout.copies[0].kind == "segments"]
+        waiting = [found for found in signs if type(found) in ARRAYS and layout.copies[0].kind == "segments"]
         waiting = [entry for found in waiting for entry in found if not (isinstance(entry, dict) and "text" in entry)]
     while waiting:
         if isinstance(member := waiting.pop(), str) and member.strip():

@@ -6,7 +6,8 @@ from typing import Any
 
 from rescorer.formats.timed.silences import Room, Seconds, room_for
 from rescorer.formats.timed.transcripts.clocks import Clock, Share
-from rescorer.formats.timed.transcripts.nodes import Node, Path, lookup
+from rescorer.formats.timed.transcripts.nodes import Node
+from rescorer.formats.timed.transcripts.paths import Path, lookup
 from rescorer.formats.timed.transcripts.tracks import Track
 from rescorer.formats.timed.words import WordChange, letter_shares
 from rescorer.text.edits import Patch
@@ -33,7 +34,7 @@ class Silences:
         since = self._taken[1] if self._taken[0] == previous else since
         room = room_for(words, old, own, (since if sides[0] else own[0], until if sides[1] else own[1]))
         if room.earlier or room.later:
-            self.grown.append((self._track.entries[entry].path, (own[0] - room.earlier, own[1] + room.later)))
+            self.grown.append((self._track.entries.path(entry), (own[0] - room.earlier, own[1] + room.later)))
             self._taken = entry, own[1] + room.later
         return room
 
@@ -48,13 +49,8 @@ class Silences:
 
     def _timed(self, entries: range) -> Iterator[tuple[int, Seconds]]:
         for entry in entries:
-            if span := seconds_of(self._track, entry):
+            if span := self._track.seconds(entry):
                 yield entry, span
-
-
-def seconds_of(track: Track, entry: int) -> Seconds | None:
-    spans = (_seconds(clock, track.entries[entry].value) for clock in track.clocks)
-    return None if track.entries[entry].is_mark else next(filter(None, spans), None)
 
 
 def _seconds(clock: Clock, value: Any) -> Seconds | None:

@@ -4,7 +4,8 @@ from typing import Any
 
 from rescorer.formats.timed.transcripts.clocks import MILLISECONDS, TICKS, Clock
 from rescorer.formats.timed.transcripts.layouts import Copy, Layout, Numbering
-from rescorer.formats.timed.transcripts.nodes import find, path_of
+from rescorer.formats.timed.transcripts.long_arrays import ARRAYS
+from rescorer.formats.timed.transcripts.paths import find, path_of
 
 _START_END = Clock("start", "end")
 _START_END_TIME = Clock("start_time", "end_time")
@@ -259,8 +260,8 @@ def layout_of(value: Any) -> Layout | None:
         return None
     for layout in _LAYOUTS:
         for sign in layout.signs.split("|"):
-            if path_of(sign)[0] in value and (found := find(value, path_of(sign))):
+            if path_of(sign)[0] in value and (found := next(find(value, path_of(sign)), None)):
                 is_whisper = layout.copies[0].kind == "segments"
-                if not is_whisper or isinstance(found[0][1], list):
+                if not is_whisper or type(found[1]) in ARRAYS:
                     return layout
     return None

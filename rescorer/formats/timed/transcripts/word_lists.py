@@ -14,10 +14,12 @@ from typing import Any, NamedTuple
 
 from rescorer.formats.timed.silences import Room
 from rescorer.formats.timed.transcripts.clocks import Share, number
+from rescorer.formats.timed.transcripts.entries import MARKS, Entry, field_paths, is_mark
 from rescorer.formats.timed.transcripts.layouts import Layout
-from rescorer.formats.timed.transcripts.nodes import Node, Path, find, lookup, path_of
+from rescorer.formats.timed.transcripts.nodes import Node, Splice
+from rescorer.formats.timed.transcripts.paths import Path, find, lookup, path_of
 from rescorer.formats.timed.transcripts.stretching import Silences
-from rescorer.formats.timed.transcripts.tracks import MARKS, Entry, Track, entries_of, field_paths
+from rescorer.formats.timed.transcripts.tracks import Track
 from rescorer.formats.timed.words import WordChange
 from rescorer.text.edits import Patch
 
@@ -27,9 +29,9 @@ _OUTER_PUNCTUATION = re.compile(r"^[^\w'$#@]+|[^\w'%+#]+$")
 
 
 class Retiming(NamedTuple):
-    """The time of the `old` entries goes to new words, which take these `shares` of it."""
+    """The times of some entries go to new words, which take these `shares` of them."""
 
-    old: Sequence[Entry]
+    old: list[tuple[float, float]]
     shares: list[Share]
 
 
@@ -42,21 +44,21 @@ class WordList:
         self.retimings: list[Retiming] = []
         self.silences = Silences(track)
 
-    def rewrite(self, changes: Iterable[WordChange]) -> Iterator[Patch]:
+    def rewrite(self, changes: Iterable[WordChange]) -> Iterator[Splice]:
         pieces, entries, in_text = self._track.pieces, self._track.entries, []
         for change in changes:
             start, end, new = pieces.words.patch(change)
             under = pieces.under(start, end)
-            old = entries[under.start : under.stop]
+            old = list(entries.among(under))
             if any(len(entry.written.split()) > 1 for entry in old):  # such as a caption's line, or "Nicolas ?"
                 in_text.append(change)
                 continue
             whole = pieces.text[pieces.starts[under[0]] : start] + new + pieces.text[end : pieces.ends[under[-1]]]
             room = self.silences.room(under, "".join(entry.written for entry in old), whole.split())
-            self._replace(old, whole.split(), room, entries[under.stop : under.stop + 1])
+            self._replace(old, whole.split(), room, under.stop)
         for entry, patches in self._track.text_patches(self._root, in_text):
-            string = self._root.at(entry.path + entry.field)
-            self._put(entry.path, [] if string.written(patches) == '""' else [self._node(entry).written(patches)])
+            path, is_empty = entries.path(entry), self._root.at(entries.string_path(entry)).written(patches) == '""'
+            self._put(path, [] if is_empty else [self._root.at(path).written(patches)])
         return splices(self._root, self.replaced)
 
     def _node(self, entry: Entry) -> Node:
@@ -65,21 +67,22 @@ class WordList:
     def _put(self, path: Path, new: list[str]) -> None:
         self.replaced[path[:-1]][int(path[-1])] = new
 
-    @cached_property
-    def _space_paths(self) -> set[Path]:
-        return {entry.path for entry in self._track.spaces}
+    def _is_space(self, array: Path, place: int) -> bool:
+        return place in self._track.entries.spaces.get(array, ())
 
     @cached_property
     def _mark(self) -> Entry | None:
         """A model for new punctuation, in a list that gives it entries of its own."""
-        return next((entry for entry in self._track.entries if entry.is_mark and not entry.indent), None)
+        entries = self._track.entries
+        marks = (place for place, written in enumerate(entries.written) if is_mark(written) and written[0] in MARKS)
+        return next(entries.among(marks), None)
 
-    def _replace(self, old: Sequence[Entry], words: list[str], room: Room, following: Sequence[Entry]) -> None:
+    def _replace(self, old: Sequence[Entry], words: list[str], room: Room, following: int) -> None:
         for entry in old:
             self._put(entry.path, [])
         for entry in old[1:]:
-            if (space := (*entry.path[:-1], int(entry.path[-1]) - 1)) in self._space_paths:
-                self._put(space, [])
+            if self._is_space(array := entry.path[:-1], before := int(entry.path[-1]) - 1):
+                self._put((*array, before), [])
         if not words:
             self._drop_space(old[-1].path)
         spoken = [entry for entry in old if not entry.is_mark] or old
@@ -87,8 +90,8 @@ class WordList:
         until = self._open_end(old[0], following, sum(map(len, words)))
         new = []
         for place, (word, share) in enumerate(zip(words, shares, strict=True)):
-            if place and self._track.spaces and not self._track.is_spaced:
-                new.append(self._filler(self._track.spaces[0], " ", spoken, share._replace(high=share.low)))
+            if place and (space := self._track.entries.space) and not self._track.is_spaced:
+                new.append(self._filler(space, " ", spoken, share._replace(high=share.low)))
             indent = " " * self._track.is_spaced if place else old[0].written[: old[0].indent]
             marks = word[len(word.rstrip(MARKS)) :] if self._mark and word.strip(MARKS) else ""
             is_own = marks and spoken[-1].written.rstrip().endswith(marks)  # as in "Mr."
@@ -97,24 +100,27 @@ class WordList:
             if self._mark and marks:
                 new.append(self._filler(self._mark, marks, spoken, share._replace(low=share.high)))
         self._put(old[0].path, new)
-        self.retimings.append(Retiming(spoken, shares))
+        if self._layout.turns and not len(spoken) == len(shares) == 1:
+            spans = (_span(self._layout, entry.value) for entry in spoken)
+            self.retimings.append(Retiming(list(filter(None, spans)), shares))
 
     def _drop_space(self, path: Path) -> None:
         """The one after a word that is dropped or, at the end of the list, the one before."""
         array, place = path[:-1], int(path[-1]) + 1
-        if (*array, place) not in self._space_paths:
+        if not self._is_space(array, place):
             place -= 1
             while self.replaced[array].get(place) == []:
                 place -= 1
-        if (*array, place) in self._space_paths:
+        if self._is_space(array, place):
             self._put((*array, place), [])
 
-    def _open_end(self, first: Entry, following: Sequence[Entry], letters: int) -> float:
+    def _open_end(self, first: Entry, following: int, letters: int) -> float:
         """Where new words end, in a list that has only starts."""
+        entries = self._track.entries
         for clock in self._track.clocks:
             if not (clock.end or clock.duration) and clock.unit and (span := clock.span(first.value)):
-                if following and following[0].path[:-1] == first.path[:-1]:
-                    return max(clock.span(following[0].value) or span)
+                if following < len(entries) and entries.holders[following] == first.path[:-1]:
+                    return max(clock.span(entries[following].value) or span)
                 return span[0] + letters * _SECONDS_A_LETTER / clock.unit
         return 0
 
@@ -135,7 +141,7 @@ class WordList:
         units = list(text.strip()) if track.copy.kind == "letters" else [text]
         bounds = [share.low + (share.high - share.low) * at / len(units) for at in range(len(units))] + [share.high]
         node, values, new = self._node(old[0]), [entry.value for entry in old], []
-        sure = [math.inf if value is None else value for value in track.confidences(old)]
+        sure = [math.inf if value is None else value for value in map(track.confidence, old)]
         doubted = old[sure.index(min(sure))]
         for unit, (low, high) in zip(units, pairwise(bounds), strict=True):
             part = share._replace(low=low, high=high)
@@ -157,40 +163,41 @@ class WordList:
     def _parts(self, old: Sequence[Entry], text: str, share: Share) -> Iterator[Patch]:
         """The lists inside the first entry, such as its tokens, made anew for this word."""
         for copy in self._layout.parts:
-            holders = ((e.path + path, part) for e in old for path, part in find(e.value, path_of(copy.path)))
-            inner = Track(self._layout, copy, entries_of(holders, field_paths(copy.field)))
-            if own := [entry for entry in inner.entries if entry.path[: len(old[0].path)] == old[0].path]:
+            places = ((entry.path, entry.value) for entry in old)
+            inner = Track.gather(self._layout, copy, self._root.value, places, path_of(copy.path))
+            parts = list(inner.entries.among(range(len(inner.entries))))
+            if own := [entry for entry in parts if entry.path[: len(old[0].path)] == old[0].path]:
                 replaced: dict[int, list[str]] = {int(entry.path[-1]): [] for entry in own if inner.is_list}
                 indent = " " * inner.is_spaced
                 if replaced:
-                    replaced[int(own[0].path[-1])] = self._word(inner, inner.entries, indent + text.strip(), share)
-                    yield self._root.at(own[0].path[:-1]).spliced(replaced)
+                    replaced[int(own[0].path[-1])] = self._word(inner, parts, indent + text.strip(), share)
+                    yield from self._root.at(own[0].path[:-1]).spliced(replaced).patches
 
 
-def splices(root: Node, replaced: dict[Path, dict[int, list[str]]]) -> Iterator[Patch]:
+def splices(root: Node, replaced: dict[Path, dict[int, list[str]]]) -> Iterator[Splice]:
     return (root.at(path).spliced(elements) for path, elements in replaced.items() if elements)
 
 
-def retimed_turns(root: Node, layout: Layout, retimings: Iterable[Retiming]) -> Iterator[Patch]:
+def _span(layout: Layout, entry: Any) -> tuple[float, float] | None:
+    return next(filter(None, (clock.span(entry) for clock in layout.clocks)), None)
+
+
+def retimed_turns(root: Node, layout: Layout, retimings: Sequence[Retiming]) -> Iterator[Splice]:
     """Some layouts name each word's speaker in a list of its own, which readers look up by the word's times."""
-    clocks = layout.clocks
-
-    def span(entry: Any) -> tuple[float, float] | None:
-        return next(filter(None, (clock.span(entry) for clock in clocks)), None)
-
-    turns = {span(turn): (path, turn) for path, turn in find(root.value, path_of(layout.turns))}
-    turns.pop(None, None)
+    wanted = {span for old, _ in retimings for span in old}
+    listed = find(root.value, path_of(layout.turns)) if wanted else ()
+    turns = {span: (path, turn) for path, turn in listed if (span := _span(layout, turn)) in wanted}
     replaced: dict[Path, dict[int, list[str]]] = defaultdict(dict)
     for old, shares in retimings:
-        found = [turn for entry in old if (turn := turns.pop(span(entry.value), None)) and type(turn[0][-1]) is int]
-        if not found or len(old) == len(shares) == 1:
+        found = [turn for span in old if (turn := turns.pop(span, None)) and type(turn[0][-1]) is int]
+        if not found:
             continue
         for path, _ in found:
             replaced[path[:-1]][int(path[-1])] = []
         first = found[0][0]
         node = root.at(first)
         for share in shares:
-            times = [clock.fields([turn for _, turn in found], share) for clock in clocks]
+            times = [clock.fields([turn for _, turn in found], share) for clock in layout.clocks]
             fields = {path: value for each in times for path, value in each.items()}
             replaced[first[:-1]][int(first[-1])].append(node.written(node.setting(fields)))
     return splices(root, replaced)
