@@ -7,7 +7,7 @@ batch call is the one that takes the file. Library times leave out loading, and 
 Each call gets new text, since the tools remember some of their work. A library row's memory includes the data.
 
 In the library, the usual time is the mean of ten inputs. That is as much work as the large one, so what sets in now and
-then, such as Python's garbage collector, counts alike in both. Each size has the best of `--repeats` such rounds.
+then, such as Python's garbage collector, counts alike in both. The sizes take turns, for `--repeats` rounds.
 """
 
 import argparse
@@ -84,7 +84,7 @@ def time_library(arguments: argparse.Namespace) -> None:
                 [_mean(partial(job, bench, size), interface, times, arguments.clock) for size, times in sizes]
                 for _ in range(arguments.repeats)
             ]
-            measured[interface] = [min(runs, key=lambda run: run[1] / run[0]) for runs in zip(*rounds, strict=True)]
+            measured[interface] = [tuple(map(fmean, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     commands = [replace(job(bench, count), single=None, batch=None) for count in (1, usual, 10 * usual)]
     (arguments.folder / "measured").write_bytes(pickle.dumps((measured, peak, commands)))
@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[""], help="features whose names begin with one of these")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the sizes; sentences repeat above 1")
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--repeats", type=int, default=2, help="rounds of library calls, of which the best counts")
+    parser.add_argument("--repeats", type=int, default=2, help="rounds of library calls")
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     parser.add_argument("--feature", help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)

@@ -1,7 +1,7 @@
 """The readings that beat the first transcript's, as proposals."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -29,23 +29,14 @@ class Proposer:
         self._best = best_readings(comparison.network, comparison.chances)
 
     def best(self) -> Proposals:
-        """Changes that touch are one proposal, since they were judged to go together."""
-        runs: list[Change] = []
-        for change in self._changes(self._best[self._best != self._own]):
-            if runs and runs[-1].stop == change.begin:
-                run = runs.pop()
-                run.new.extend(change.new)
-                odds, confidence = min(run.log_odds, change.log_odds), min(run.confidence, change.confidence)
-                change = Change(run.begin, change.stop, run.new, odds, confidence)
-            runs.append(change)
-        return self._proposals(self._writer.drafts(runs))
+        return self._proposals(self._writer.drafts(_joined(self._changes(self._best[self._best != self._own]))))
 
     def others(self) -> Proposals:
         """The plausible readings that are neither the best nor the first transcript's, each on its own."""
         is_rival = self._comparison.chances > _PLAUSIBLE
         is_rival[self._best] = is_rival[self._own] = False
         changes = self._changes(np.flatnonzero(is_rival))
-        return self._proposals([draft for change in changes for draft in self._writer.drafts([change])])
+        return self._proposals(draft for change in changes for draft in self._writer.drafts([change]))
 
     def _changes(self, readings: Array) -> Iterator[Change]:
         comparison, network = self._comparison, self._comparison.network
@@ -65,13 +56,29 @@ class Proposer:
             new = [Borrowed(source, *form) for form in written_forms(source, low, high)]
             yield Change(begin, stop, new, math.log(chance / own_chance), chance)
 
-    def _proposals(self, drafts: list[Draft]) -> Proposals:
-        text = self._comparison.transcripts[self._first].text
-        proposals = Proposals.of(
-            Proposal(0, draft.start, draft.end, draft.replacement(text), COMBINED, draft.log_odds, VOUCHED)
-            for draft in drafts
-        )
-        if drafts:  # what is left of the odds belongs to third readings
-            third = [math.expm1(draft.log_odds - log_odds_of(draft.confidence)) for draft in drafts]
+    def _proposals(self, drafts: Iterable[Draft]) -> Proposals:
+        text, listed, third = self._comparison.transcripts[self._first].text, [], []
+        for draft in drafts:
+            listed.append(
+                Proposal(0, draft.start, draft.end, draft.replacement(text), COMBINED, draft.log_odds, VOUCHED)
+            )
+            third.append(math.expm1(draft.log_odds - log_odds_of(draft.confidence)))
+        proposals = Proposals.of(listed)
+        if listed:  # what is left of the odds belongs to third readings
             proposals.rows["still_wrong"] = np.log(np.maximum(third, _LEAST_CHANCE))
         return proposals
+
+
+def _joined(changes: Iterable[Change]) -> Iterator[Change]:
+    """Changes that touch are one proposal, since they were judged to go together."""
+    run: Change | None = None
+    for change in changes:
+        if run and run.stop == change.begin:
+            run.new.extend(change.new)
+            odds, confidence = min(run.log_odds, change.log_odds), min(run.confidence, change.confidence)
+            change = Change(run.begin, change.stop, run.new, odds, confidence)
+        elif run:
+            yield run
+        run = change
+    if run:
+        yield run

@@ -81,18 +81,20 @@ class Writer:
         self._first, self._text, self._lexicon = first, first.text, lexicon
         self._styles, self._style = styles, styles[id(first)]
 
-    def drafts(self, changes: Iterable[Change]) -> list[Draft]:
+    def drafts(self, changes: Iterable[Change]) -> Iterator[Draft]:
         """Of changes in order, drafts that do not overlap."""
-        drafts: list[Draft] = []
+        earlier: Draft | None = None
         for change in chain.from_iterable(map(self._between_walls, changes)):
             start, end, patches = self._patches(change)
             draft = Draft(start, end, patches, change.log_odds, change.confidence)
-            if drafts and start < drafts[-1].end:
-                earlier = drafts.pop()
+            if earlier and start < earlier.end:
                 odds, confidence = min(earlier.log_odds, draft.log_odds), min(earlier.confidence, draft.confidence)
                 draft = Draft(earlier.start, max(end, earlier.end), earlier.patches + patches, odds, confidence)
-            drafts.append(draft)
-        return drafts
+            elif earlier:
+                yield earlier
+            earlier = draft
+        if earlier:
+            yield earlier
 
     def _gap(self, word: int) -> str:
         """What stands before a word of the first transcript, or after the last."""

@@ -13,6 +13,7 @@ STATEMENT = (
 _TAG = r"</?[A-Za-z][\w:.-]{0,60}(?:\s[^<>\n]{0,500})?/?>"
 _PARTING_TAG = r"</?(?i:p|br|div|li|t[dhr]|d[dt]|h[1-6r]|option|title|label|button|img|w:p|w:br|w:tab)\b"
 _MARKUP = re.compile(
+    r"(?=^|[`<\[({])(?:"  # where any of it can begin; one test passes over the rest
     # Tildes below a line of text and above a blank one underline a title.
     r"(?P<underline>(?:(?<=\S\n)|(?<=\S\r\n))~{3,}(?=\r?\n\r?\n))"
     r"|(?P<fence>^[ \t>]{0,12}(?P<bar>`{3,20}(?![^\n]{0,500}`)|~{3,20})(?s:.*?)(?:\n[ \t>]{0,12}(?P=bar)|\Z))"
@@ -25,7 +26,7 @@ _MARKUP = re.compile(
     rf"|(?<=[^\W_])(?:(?!{_PARTING_TAG}){_TAG}){{1,8}}(?=[^\W_])"  # tags within a word
     r"|\[\[[^\[\]\n]{1,200}\]\]|\{\{(?s:.{0,500}?)\}\}"
     rf"|(?P<tag>{_TAG}|(?<=\])\([^()\n]{{1,500}}\)|(?<=\])\[[^\[\]\n]{{1,100}}\]|\[\^[^\[\]\n]{{1,100}}\]"
-    r"|\{%(?s:.{0,500}?)%\}|^ {0,3}\[(?!\^)(?P<label>[^\[\]\n]{1,100})\]:[ \t]*\S+[ \t\r]*$)",
+    r"|\{%(?s:.{0,500}?)%\}|^ {0,3}\[(?!\^)(?P<label>[^\[\]\n]{1,100})\]:[ \t]*\S+[ \t\r]*$))",
     re.MULTILINE,
 )
 _MAY_HOLD_MARKUP = re.compile(r"[`<\]~\t{]")

@@ -5,7 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -78,9 +78,16 @@ class TextFeatures:
 
     def word_features(self, texts: Sequence[str], context: str = "") -> tuple[list[str], dict[str, Array]]:
         """Each text as the n-gram model spells it, and the features that are sums over words."""
-        split = [(text.lower() if text.isupper() else text).split() for text in texts]
         places: dict[str, int] = defaultdict(count().__next__)
-        in_order = np.fromiter(map(places.__getitem__, chain.from_iterable(split)), np.int64)
+        lengths: list[int] = []
+
+        def split(text: str) -> list[str]:
+            """One text at a time, since thousands of lists held at once would set off the garbage collector."""
+            words = (text.lower() if text.isupper() else text).split()
+            lengths.append(len(words))
+            return words
+
+        in_order = np.fromiter(map(places.__getitem__, chain.from_iterable(map(split, texts))), np.int64)
         tokens, names = self._look_up(places), (*WORD_FEATURES, "repeats")
         by_token = np.zeros((len(tokens), len(names)))
         counts = np.fromiter(chain.from_iterable([token.counts for token in tokens]), np.float64)
@@ -88,9 +95,10 @@ class TextFeatures:
         if context:
             earlier = f" {' '.join(normalised_words(context))} "
             by_token[:, -1] = [token.rarity if token.rarity and token.plain in earlier else 0.0 for token in tokens]
-        sums = _sums_of_runs(by_token.take(in_order, axis=0), list(map(len, split)))
+        sums = _sums_of_runs(by_token.take(in_order, axis=0), lengths)
         if self.model.tokenization is not Tokenization.WORDS:
-            texts = [" ".join([tokens[places[token]].form for token in words]) for words in split]
+            forms = (tokens[place].form for place in in_order.tolist())
+            texts = [" ".join(islice(forms, length)) for length in lengths]
         return list(texts), dict(zip(names, sums.T, strict=True))
 
     def rare_tokens(self, tokens: Iterable[str]) -> list[str]:
