@@ -1,7 +1,8 @@
 """Making a report's fixes: in place, or by way of a review list."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rescorer.checking.alerts import Report
@@ -14,6 +15,8 @@ from rescorer.formats.reviewing import sheet
 from rescorer.formats.reviewing.findings import findings
 from rescorer.markup.prose import LAYOUT
 from rescorer.text.edits import Edit, apply_edits
+
+_UNDECODED = re.compile(r"[\ud800-\udfff]")
 
 
 def write_fixes(report: Report, edits: Sequence[Edit], encoding: str) -> int:
@@ -28,13 +31,20 @@ def write_fixes(report: Report, edits: Sequence[Edit], encoding: str) -> int:
     return sum(edit.kind != LAYOUT for edit in made)
 
 
-def write_review(path: PathArg, reports: Sequence[Report], encoding: str) -> None:
+def write_review(
+    path: PathArg, reports: Sequence[Report], encoding: str, on_problem: Callable[[InputError], None]
+) -> None:
     """Applied as it is, the list does what `--write` does: a row that is not sure replaces its word by itself."""
     reports = [report for report in reports if report.alerts]
     with text_output(path, sources=[report.page.path for report in reports]) as write:
         write(sheet.header("note"))
         for report in reports:
-            write("".join(_rows(report, encoding)))
+            if _UNDECODED.search(report.page.path):
+                on_problem(
+                    InputError.at(report.page.path, None, "its name is not UTF-8, so a review list cannot hold it")
+                )
+            else:
+                write("".join(_rows(report, encoding)))
 
 
 def _rows(report: Report, encoding: str) -> Iterator[str]:

@@ -80,7 +80,7 @@ def command(
     if review:
         from rescorer.checking.fixing import write_review
 
-        write_review(review, reports, encoding)
+        write_review(review, reports, encoding, run.report_problem)
     if diff:
         _print_patch(reports, output_path, encoding)
     elif not interactive and not review == output_path == STANDARD_STREAM:

@@ -97,7 +97,8 @@ def _files_in(folder: Path, output: Path) -> list[Path]:
         )
         for path in (Path(parent, name) for name in sorted(names) if name[0] != "."):
             is_known = kinds.formats_by_suffix(path) or suffix_of(path) == ".txt" or markup_of_file(path.name, "")
-            (found if is_known and path.is_file() else passed).append(path)
+            # A link to nowhere is reported as a file that cannot be read.
+            (found if is_known and (path.is_file() or not path.exists()) else passed).append(path)
     if not found:
         raise InputError.at(folder, None, "holds no file whose name shows a known format; name the files themselves")
     if passed:

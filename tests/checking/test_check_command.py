@@ -68,6 +68,12 @@ def test_write_a_patch_and_a_review_do_the_same(tree, check, command):
     assert command("apply", "edits.csv", "--write") == (0, "", "") and contents() == RIGHT
 
 
+def test_a_name_that_a_review_cannot_hold_costs_only_its_own_rows(tree, check):
+    tree({"a.md": TYPO, os.fsdecode(b"caf\xe9.md"): TYPO})
+    assert "its name is not UTF-8" in check("--review", "edits.csv")[2]
+    assert [row.partition(",")[0] for row in Path("edits.csv").read_text().splitlines()[1:]] == ["a.md"]
+
+
 def test_a_review_of_many_files_is_applied_whole_or_not_at_all(tree, check, command):
     tree(WRONG)
     check("--review", "edits.csv")

@@ -47,6 +47,13 @@ def test_a_folder_keeps_its_shape_and_a_bad_file_costs_only_itself(calls, correc
         ]
 
 
+def test_a_broken_link_in_a_folder_is_named(tmp_path, corrector):
+    (tmp_path / "gone.srt").symlink_to(tmp_path / "nowhere")
+    problems = []
+    assert correct_files(corrector, tmp_path, tmp_path / "fixed", on_bad_file=problems.append) == {}
+    assert [str(problem).partition(" (")[0] for problem in problems] == [f"{tmp_path / 'gone.srt'}: cannot be read"]
+
+
 def test_two_files_never_share_a_destination(calls, corrector, tmp_path):
     (calls / "day/a.srt").write_text(srt("teh other"))
     for folder in (tmp_path / "out", calls):
