@@ -28,7 +28,8 @@ from rescorer.lm.protocol import LanguageModel
 SEED = 4
 # Each recording is heard by many recognisers, so its rows repeat; harm to clean text counts for more than a missed fix.
 WEIGHTS = {
-    **{"own list": 5.0, "made list": 1.5, "call": 0.5, "whole call": 0.4, "drugs": 3.0, "consultation": 0.7},
+    **{"own list": 3.0, "redrawn list": 2.0, "lesser hypothesis": 0.7, "parted": 1.0},
+    **{"made list": 1.5, "call": 0.5, "whole call": 0.4, "drugs": 3.0, "consultation": 0.7},
     **{"clean speech": 2.0, "clean": 4.0, "brands": 0.6, "respelt": 0.5, "short list": 1.0},
 }
 SHRUNK_WEIGHT = REPEATED_WEIGHT = 0.3
@@ -36,7 +37,9 @@ SHRUNK_WEIGHT = REPEATED_WEIGHT = 0.3
 ASKED = {
     **{"made list": 0.5, "chapter": 0.15, "call": 0.15, "whole call": 0.2, "companies": 0.6, "consultation": 0.5},
     **{"brands": 0.15, "respelt": 0.3, "short list": 0.3, "unrelated": 0.5},
+    **{"redrawn list": 0.2, "lesser hypothesis": 0.05, "parted": 0.3},
 }
+NOISE = 0.2  # without it, the judges learn the terms of their examples by heart
 HOPELESS = -3.0  # a match's promise
 _TERMS, _PROMISE = map(FEATURES.index, ("terms", "promise"))
 
@@ -90,17 +93,18 @@ def repeated(examples: Labelled, draw: np.random.Generator) -> Labelled:
     return Labelled(features, examples.labels[rows], examples.weights[rows] * REPEATED_WEIGHT)
 
 
-def fit_first_judge(examples: Labelled, steps: int, decay: float = 0.12) -> Judge:
+def fit_first_judge(examples: Labelled, steps: int) -> Judge:
     examples = Labelled.joined([examples, repeated(examples, np.random.default_rng(SEED))])
     # Most matches are hopeless, and teach little.
     attention = np.where((examples.labels == WRONG) & (examples.features[:, _PROMISE] < HOPELESS), 0.2, 1.0)
-    return fit_judge(
-        FEATURES, *examples, hidden=(48, 16), steps=steps, decay=decay, members=3, attention=attention, seed=SEED
-    )
+    settings = {"hidden": (48, 16), "decay": 0.12, "members": 3, "noise": NOISE}
+    return fit_judge(FEATURES, *examples, steps=steps, attention=attention, seed=SEED, **settings)
 
 
 def fit_second_judge(examples: Labelled, steps: int) -> Judge:
-    return fit_judge(NEURAL_FEATURES, *examples, hidden=(16,), steps=steps, decay=0.3, members=4, seed=SEED)
+    return fit_judge(
+        NEURAL_FEATURES, *examples, hidden=(16,), steps=steps, decay=1.0, members=4, noise=NOISE, seed=SEED
+    )
 
 
 def neural_examples(given: Iterable[Trial], first: Judge, neural: LanguageModel) -> Labelled:

@@ -25,6 +25,8 @@ _RESPELLINGS = (
 )
 _LOWER_WORD = re.compile(r"(?<![\w'’-])[a-z]{4,}(?![\w'’-])")
 _LOWER_PAIR = re.compile(r"(?<![\w'’-])(?=([a-z]{3,} [a-z]{3,})(?![\w'’-]))")
+_ACROSS_COMMA = re.compile(r"(?<![\w'’-])([A-Za-z]{3,}), (?=([A-Za-z]{3,})(?![\w'’-]))")
+_ACROSS_STOP = re.compile(r"(?<=[a-z,] )([A-Z][a-z]{2,})\. (?=([A-Z][a-z]{3,})(?![\w'’-]))")
 _LONE_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}(?![\w-]| [A-Z])")
 _CONTENT_WORD = -7.5  # log probability
 _BRAND_SHARES = {"word": 0.55, "phrase": 0.2, "any two words": 0.25}  # what a brand sounds like
@@ -66,6 +68,19 @@ def with_brands(records: Sequence[Record], count: int, draw: random.Random) -> t
             text, reference = (_LONE_NAME.sub(name + ending, sentence, count=1) for name in (heard, brand))
             changed[number] = records[number] | {"text": text, "reference": reference}
     return changed, brands
+
+
+def names_across_marks(records: Sequence[Record], count: int, draw: random.Random) -> list[str]:
+    """Names that sound like the words on both sides of a comma or full stop, which are right as they stand."""
+    said = " ".join(record["reference"] for record in records)
+    across_commas = _everyday([" ".join(pair).lower() for pair in _ACROSS_COMMA.findall(said)])
+    across_stops = sorted({" ".join(pair).lower() for pair in _ACROSS_STOP.findall(said)})
+    names = []
+    for pair in (own for pairs in (across_commas, across_stops) for own in draw.sample(pairs, min(count, len(pairs)))):
+        words, changed = pair.split(), draw.randrange(2)
+        words[changed] = respelt(respelt(words[changed], draw), draw)
+        names.append(" ".join(words).title())
+    return names
 
 
 def with_respelt_names(

@@ -13,14 +13,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recipes.datasets import Record, fitted_part, read_set
-from recipes.glossary_names import with_brands, with_respelt_names
+from recipes.glossary_names import names_across_marks, with_brands, with_respelt_names
 from recipes.glossary_recordings import MEASURED_SYSTEMS, consultations, sentences_of
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import NAME, VALID
 from rescorer.text.words import normalised_words
 
 CALLS = ("amazon", "google", "microsoft", "rev-espnet", "rev-kaldi", "speechmatics")
-BOOKS = ("espnet100h-dev-clean", "espnet100h-dev-other", "espnet100h-test-clean", "rnnt-test-clean")
+RANKED_BOOKS = ("espnet100h-dev-clean", "espnet100h-dev-other", "espnet100h-test-clean")
+BOOKS = (*RANKED_BOOKS, "rnnt-test-clean")
 TYPED = ("ewt_typos", "pep_typos", "holbrook", "swift_typos", "kubernetes_typos")
 CLEAN = ("spelling/clean_pud", "spelling/ewt_natural", "spelling/wiki_realword", "onebest/earnings21-google")
 TECHNICAL = ("text/swift", "text/kubernetes", "text/python", "text/medical")
@@ -47,12 +48,14 @@ def trials(data: Path, seed: int) -> Iterator[Trial]:
     maker = _TrialMaker(data, seed)
     for family in (
         maker.books,
+        maker.more_mishearings,
         maker.calls,
         maker.consultations,
         maker.typed,
         maker.clean,
         maker.jargon,
         maker.made_up_names,
+        maker.parted_names,
     ):
         maker.draw.seed(seed)  # so that a change to one family leaves the others as they were
         yield from family()
@@ -115,7 +118,7 @@ class _TrialMaker:
             yield Trial("own list", [[record]], record["vocabulary"], self.speech())
         for name in BOOKS:
             records = [record | {"text": record["text"].lower()} for record in self.read(f"onebest/{name}")]
-            for record in records if name.startswith("espnet") else ():
+            for record in records if name in RANKED_BOOKS else ():
                 terms = self.padded(_rare_terms([record], RARE_LOGPROB), self.rare_words, (50, 100, 100, 200))
                 terms = terms if self.draw.random() < 0.5 else [term.lower() for term in terms]
                 yield Trial("made list", [[record]], terms, self.speech())
@@ -127,6 +130,19 @@ class _TrialMaker:
                 unrelated = self.draw.sample(self.strangers, self.draw.choice((30, 100, 300, 1000)))
                 yield Trial("unrelated", self.layout(chapter), unrelated, self.speech())
                 yield from self.short_lists(chapter, terms, 0.4)
+
+    def more_mishearings(self) -> Iterator[Trial]:
+        """The same speech with other lists, and as the recogniser's lesser hypotheses have it."""
+        for record in self.utterances:
+            said = [term for term in record["vocabulary"] if term in record["reference"].split()]
+            others = self.draw.sample(self.rare_words, self.draw.choice((100, 300)))
+            yield Trial("redrawn list", [[record]], said + others, self.speech())
+        for name in RANKED_BOOKS:
+            for record in self.read(f"nbest/{name}"):
+                heard = record | {"text": self.draw.choice(record["hypotheses"][1:])["text"].lower()}
+                if terms := _rare_terms([heard], RARE_LOGPROB):
+                    listed = [term.lower() for term in self.padded(terms, self.rare_words, (100,))]
+                    yield Trial("lesser hypothesis", [[heard]], listed, self.speech())
 
     def calls(self) -> Iterator[Trial]:
         for name in CALLS:
@@ -192,6 +208,14 @@ class _TrialMaker:
                 records, names = with_respelt_names(batch, 3, len(others), self.draw)
                 terms = names + others
                 yield Trial("respelt", self.draw.choice((self.layout(records), [records])), terms, self.speech())
+
+    def parted_names(self) -> Iterator[Trial]:
+        """Most commas and full stops are meant, whatever the words on their two sides sound like."""
+        for batch in _batches(self.clean_records, 60):
+            if names := names_across_marks(batch, 3, self.draw):
+                others = self.draw.sample(self.strangers, self.draw.choice((0, 0, 10, 40, 300)))
+                for documents in self.layouts(batch):
+                    yield Trial("parted", documents, names + others, "speech")
 
 
 def _batches(records: Sequence[Record], size: int) -> list[Sequence[Record]]:

@@ -23,12 +23,14 @@ def fit_judge(
     rate: float = 4e-3,
     members: int = 1,
     attention: np.ndarray | None = None,
+    noise: float = 0.0,
     seed: int = 0,
 ) -> Judge:
     """Labels are classes 0 to k. The judge has k outputs: the log odds of each class from 1 up against class 0.
 
     Rows are drawn in proportion to `weights`. Several `members` are fitted apart and averaged, as one wider network.
     A row with less `attention` is drawn less often and counts more when it is, which saves steps on easy rows.
+    `noise`, in standard deviations, is added to every feature, so that a row cannot be known by its exact values.
     """
     torch.set_num_threads(1)
     torch.manual_seed(seed)
@@ -46,7 +48,8 @@ def fit_judge(
     optimiser = torch.optim.AdamW(groups, rate, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
     for rows in torch.from_numpy(random.choice(len(labels), (steps, ROWS_PER_STEP), p=shares)):
-        values = inputs[rows].expand(members, -1, -1)
+        values = inputs[rows]
+        values = (values + noise * torch.randn_like(values) if noise else values).expand(members, -1, -1)
         for depth, (matrix, bias) in enumerate(zip(matrices, biases, strict=True)):
             values = torch.baddbmm(bias, values.relu() if depth else values, matrix)
         logits = torch.nn.functional.pad(values, (1, 0)).transpose(1, 2)

@@ -9,6 +9,7 @@ from rescorer.glossary.grammar import GRAMMAR_FEATURES, describe_grammar
 from rescorer.glossary.index import WRITTEN, Forms
 from rescorer.glossary.scan import Scan
 from rescorer.glossary.search import BY_SOUND, promise, word_oddness
+from rescorer.glossary.surroundings import SURROUNDING_FEATURES, context_models, describe_surroundings
 from rescorer.glossary.words import UNKNOWN_LOGPROB, SpokenWords, word_logprob
 from rescorer.judging.network import as_matrix, feature_row
 from rescorer.kernels import Array, Struct, kernel, read_only, step
@@ -20,7 +21,7 @@ from rescorer.lm.ngram import NgramModel
 from rescorer.text.hints import SOURCES
 from rescorer.text.tokens import CAPITAL, CODE, FULL_STOP, HYPHEN, MIXED, UPPER
 
-# Each side is described by the words that the other side lacks.
+# Each side is described by the words that the other side lacks, and last by those that they share.
 _SIDE = (
     "words",
     "differing",
@@ -34,8 +35,13 @@ _SIDE = (
     "spelling",
     "capital",
     "listed",
+    "web_rank",
+    "own_phones",
+    "shared_capitals",
+    "shared_names",
 )
-_LIKENESS = ("sound", "sound_reversed", "consonants", "phone_edits", "letters", "letter_edits")
+_LIKENESS = ("sound", "sound_reversed", "consonants", "phone_edits", "consonant_edits", "letters", "letter_edits")
+_PARTS = ("head_sound", "tail_sound", "syllable_gap", "own_sound_share")
 _ENDS = ("term_phones", "heard_phones", "same_head", "same_tail", "only_ending", "sound_share", "letter_share")
 _CONTEXT = ("heard_logprob", "heard_left_fit", "heard_right_fit", "term_logprob", "term_left_fit", "term_right_fit")
 _PLACE = ("gain", "oddness", "shared_rarity", "break_before", "break_after", "name_before", "name_after", "promise")
@@ -46,15 +52,17 @@ _KINDS = ("term_is_name", "term_is_drug", "drug_share", "has_capitals")
 _HEARD = ("heard_acronym", "heard_opens", "heard_inner_fit")
 FEATURES = (
     *_LIKENESS,
+    *_PARTS,
     *_ENDS,
     *(f"{side}_{name}" for side in ("heard", "term") for name in _SIDE),
-    *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN + _KINDS + _HEARD + GRAMMAR_FEATURES),
+    *(_CONTEXT + _PLACE + _RIVALS + _DOCUMENT + _ORIGIN + _KINDS + _HEARD + GRAMMAR_FEATURES + SURROUNDING_FEATURES),
 )
 FEATURE_ROW, _SIDE_ROW = feature_row(FEATURES), feature_row(_SIDE)
-_SOUND, _SOUND_REVERSED, _CONSONANTS, _PHONE_EDITS, _LETTERS, _LETTER_EDITS = range(len(_LIKENESS))
+_SOUND, _SOUND_REVERSED, _CONSONANTS, _PHONE_EDITS, _CONSONANT_EDITS, _LETTERS, _LETTER_EDITS = range(len(_LIKENESS))
 MOST_UNKNOWN = 2.0  # tenths of a text; with more unknown words than this it is not English
 MOST_REPEATS = 20
 _RARE_WORD = -11.5  # log probability
+_EDGE = 2  # phones at either end, which are compared on their own too
 _LONGEST, _NO_RIVAL, _RIVAL_REACH = 200, 12.0, 60
 
 
@@ -119,6 +127,8 @@ def match_features(scan: Scan, matches: Array) -> Array:
         -4, 2
     )
     features["drug_share"] = forms["drug"].sum() / max(size, 1)
+    rare_terms, bounds = np.append(0, np.cumsum(is_rare & is_term)), tokenized.text_tokens[np.array([texts, texts + 1])]
+    describe_surroundings(index.forms, facts, context_models(), rare_terms, bounds, matches, features)
     features["has_capitals"] = (per_text(facts["flags"] & CAPITAL > 0) > 0) & ~scan.shouting[texts]
     features["heard_acronym"] *= ~scan.shouting[texts]
     for source in SOURCES:
@@ -136,10 +146,10 @@ def _side_of(features: Array, side: str) -> Array:
 def _cost_tables() -> Array:
     """A table for `phone_distance` for each measure of likeness."""
     tables = np.ones((len(_LIKENESS), 128, 128), np.float32)
-    sound, backwards, consonants, _, letters, _ = tables
+    sound, backwards, consonants, _, consonant_edits, letters, _ = tables
     sound[: len(PHONES), : len(PHONES)] = consonants[: len(PHONES), : len(PHONES)] = phone_costs()
     backwards[:] = sound.T
-    consonants[: LAST_VOWEL + 1, : LAST_VOWEL + 1] = 0
+    consonants[: LAST_VOWEL + 1, : LAST_VOWEL + 1] = consonant_edits[: LAST_VOWEL + 1, : LAST_VOWEL + 1] = 0
     for group in (b"aeiouy", b"ckq", b"csz", b"gj", b"fv", b"dt", b"mn", b"bp", b"uw"):
         letters[np.ix_(list(group), list(group))] = 0.5
     letters[0, list(b"aeiouyh")] = letters[list(b"aeiouyh"), 0] = 0.6
@@ -162,6 +172,7 @@ def _describe(
         _describe_likeness(row, term, heard, match["suffix"], costs, scratch)
         _describe_side(heard_sides[number], heard, term)
         row["shared_rarity"] = _describe_side(term_sides[number], term, heard)
+        row["own_sound_share"] = row["sound"] / (row["term_own_phones"] + 1)
         state, following = facts[first]["state"], facts[stop:]
         old = _in_context(model, state, facts[first:stop], following)
         new = _in_context(model, state, terms.words.facts[written["first"] : written["stop"]], following)
@@ -191,7 +202,11 @@ def _describe_likeness(row: Struct, term: _Stretch, heard: _Stretch, suffix: int
     row["sound_reversed"] = _distance(costs[_SOUND_REVERSED], said, meant, scratch)
     row["consonants"] = _distance(costs[_CONSONANTS], said, meant, scratch)
     row["phone_edits"] = _distance(costs[_PHONE_EDITS], said, meant, scratch)
+    row["consonant_edits"] = _distance(costs[_CONSONANT_EDITS], said, meant, scratch)
     row["sound_share"] = row["sound"] / (len(meant) + 1)
+    row["head_sound"] = _distance(costs[_SOUND], said[:_EDGE], meant[:_EDGE], scratch)
+    row["tail_sound"] = _distance(costs[_SOUND], said[-_EDGE:], meant[-_EDGE:], scratch)
+    row["syllable_gap"] = _syllables(meant) - _syllables(said)
 
     meant = term.words.letters[begin["letters"] : end["letters"]][:_LONGEST]
     said = heard.words.letters[first["letters"] : stop["letters"] - suffix][:_LONGEST]
@@ -208,6 +223,14 @@ def _describe_likeness(row: Struct, term: _Stretch, heard: _Stretch, suffix: int
 
 
 @step
+def _syllables(phones: Array) -> int:
+    count = 0
+    for place in range(len(phones)):
+        count += phones[place] <= LAST_VOWEL
+    return count
+
+
+@step
 def _distance(costs: Array, said: Array, meant: Array, scratch: Array) -> float:
     return phone_distance(costs, said, len(said), meant, len(meant), scratch)
 
@@ -221,9 +244,13 @@ def _describe_side(row: Struct, own: _Stretch, other: _Stretch) -> float:
         letters = own.words.letters[word["letters"] : own.words.facts[token + 1]["letters"]]
         if _has_word(other, letters):
             shared -= word["alone"]
+            row["shared_capitals"] += word["flags"] & CAPITAL > 0 and word["gap"] < FULL_STOP
+            row["shared_names"] += word["kind"] & (VALID | NAME) == NAME
             continue
         row["differing"] += 1
         row["letters"] += len(letters)
+        row["own_phones"] += own.words.facts[token + 1]["phones"] - word["phones"]
+        row["web_rank"] = word["web_rank"] if word["alone"] < row["rarest"] else row["web_rank"]
         row["rarest"], row["commonest"] = min(row["rarest"], word["alone"]), max(row["commonest"], word["alone"])
         row["unknown"] += word["kind"] & KNOWN == 0
         row["valid"] += word["kind"] & VALID > 0

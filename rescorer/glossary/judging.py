@@ -32,6 +32,8 @@ _KEPT = (
     *("heard_unknown", "heard_rarest", "heard_capital", "heard_words", "term_unknown", "term_rarest", "term_letters"),
     *("term_is_name", "term_is_drug", "heard_valid", "has_capitals", "recurs", "term_stands"),
     *("heard_logprob", "term_logprob", "term_right_fit", "heard_right_fit", "drug_share", "coverage", "text_words"),
+    *("stand_in_left_fit", "stand_in_right_fit", "term_left_fit", "heard_left_fit", "inner_marks", "inner_stops"),
+    *("term_web_rank", "heard_web_rank", "term_valid", "heard_name"),
 )
 NEURAL_FEATURES = ("first_odds", *_KEPT, *GAIN_FEATURES)
 
@@ -128,8 +130,9 @@ def spare_everyday_words(scan: Scan, rated: Sequence[TermMatch]) -> None:
 def spare_namesakes(scan: Scan, rated: Sequence[TermMatch]) -> None:
     """A long list has a name like most names, so "Paterson" is seldom its "Patterson" unless the text has both."""
     for term in rated if scan.index.term_count > _LONG_LIST else ():
-        if term.features is not None and term.features["heard_capital"] and not term.features["term_stands"]:
-            term.odds -= NAMESAKE_HANDICAP
+        if term.features is None or term.features["term_stands"] or term.match.how != BY_SOUND:
+            continue
+        term.odds -= NAMESAKE_HANDICAP * bool(term.features["heard_capital"])
 
 
 def doubtful(rated: Sequence[TermMatch]) -> list[TermMatch]:

@@ -25,6 +25,7 @@ _OWN_CASE = re.compile(r"[^\W_][A-Z]|[a-z]\d|\d[a-z]")  # as in "MySQL" and "n8n
 _TAKES_IES = re.compile(r"[^aeiou]y\Z")
 _LONE_LETTER = re.compile(r"(?<![\w'’])(?![aAiI]\b)[^\W\d_](?![\w'’])")
 _JOINED = re.compile(r"(?:[\w'’\u0300-\u036f\xad]|[ \xa0-](?![ \xa0-])|(?<=\b\w)\. ?)*+(?<!\.\w)")
+_MARK = re.compile(r"[,.] ")
 _PROSE_BEFORE = re.compile(r"(?:\A|\s|[—–>])[\"'“‘(\[*_]*\Z")
 _PROSE_AFTER = re.compile(r"[.,;:!?\"'”’)\]*_…]*(?:\Z|\s|[—–<])|-[A-Za-z]+\b(?![./_])")
 _QUANTITY = re.compile(r"\d+ ?[a-z]{1,2}")
@@ -40,9 +41,10 @@ def replacement_for(scan: Scan, match: Match) -> str | None:
         written = joined  # the text knows more of the capitals in "JPMORGAN" than the list does
     if match.suffix == 1 and not _takes_s(written, original):
         return None
-    if not (_JOINED.fullmatch(original) and _is_editable(scan, match) and _keeps_standing_terms(scan, match)):
+    marked = written if _JOINED.fullmatch(original) else _across_mark(scan, match, original, written)
+    if marked is None or not (_is_editable(scan, match) and _keeps_standing_terms(scan, match)):
         return None
-    replacement = _with_blanks_of(original, _in_place(scan, match, written.rstrip(".!")))
+    replacement = _with_blanks_of(original, _in_place(scan, match, marked.rstrip(".!")))
     if not is_declared(scan, match) and _changes_quantity_or_title(scan, match, original):
         return None
     # The guards have the last word, but a match that they would forbid must not crowd out its rivals.
@@ -53,6 +55,26 @@ def replacement_for(scan: Scan, match: Match) -> str | None:
         return replacement.upper()
     opens_sentence = original[0].isupper() and scan.heard.facts["gap"][match.first] >= FULL_STOP
     return replacement[0].upper() + replacement[1:] if opens_sentence and written.split()[0].islower() else replacement
+
+
+def _across_mark(scan: Scan, match: Match, original: str, written: str) -> str | None:
+    """The term for words that do not run on, if it is misheard and no more than a stray mark parts them.
+
+    A full stop stays, and so does a comma between capitals: the words may yet be two sentences, or two names.
+    """
+    if match.how != BY_SOUND or scan.index.forms.forms["kind"][match.form] != WRITTEN:
+        return None
+    mark = _MARK.search(original)
+    if mark is None or not scan.stray_marks[match.first + 1 : match.stop].any():
+        return None
+    before, after = original[: mark.start()], original[mark.end() :]
+    if not _JOINED.fullmatch(f"{before} {after}"):
+        return None
+    opens_sentence = " " not in before and scan.heard.facts["gap"][match.first] >= FULL_STOP
+    if mark[0] == ", " and (opens_sentence or not (before.split()[-1][0].isupper() and after[0].isupper())):
+        return written
+    words, place = written.split(), len(before.split())
+    return " ".join(words[:place]).rstrip(",.") + mark[0] + " ".join(words[place:]) if place < len(words) else None
 
 
 def _with_blanks_of(original: str, replacement: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from rescorer.glossary.search import SAME_WORDS, exact_matches, sound_matches
 from rescorer.glossary.words import is_ordinary, read_words
 from rescorer.judging.batch import Batch
 from rescorer.kernels import Array
+from rescorer.text.tokens import CAPITAL, FULL_STOP, PUNCTUATION, UPPER
 
 _LEADING_SYMBOLS = re.compile(r"[\W_]*")
 
@@ -54,9 +56,28 @@ class Scan:
         self.exact = exact[usable & (exact["stop"] > self.reach[exact["first"]])]
         self._standing_firsts = self.standing["first"].copy()
 
+    @cached_property
+    def stray_marks(self) -> Array:
+        """For each token, whether the comma or full stop before it may be no more than a recogniser's pause in a name.
+
+        A full stop counts only after a capital within a sentence, as in "from Morgan. Stanly".
+        """
+        tokens, characters = self.tokenized.tokens, self.tokenized.characters
+        stray = np.zeros(len(tokens), np.bool_)
+        is_speech = [hints.source == "speech" for hints in self.hints]
+        if any(is_speech):
+            parted = np.repeat(is_speech, np.diff(self.tokenized.text_tokens))
+            parted &= (tokens["gap"] == PUNCTUATION) | (tokens["gap"] == FULL_STOP)
+            after = np.flatnonzero(parted)
+            before = tokens[after - 1]
+            mark, is_short = characters[before["end"]], tokens["start"][after] - before["end"] == len(", ")
+            is_name = (before["flags"] & (CAPITAL | UPPER) == CAPITAL) & (before["gap"] < FULL_STOP)
+            stray[after] = is_short & ((mark == ord(",")) | ((mark == ord(".")) & is_name))
+        return stray
+
     def all_matches(self) -> Array:
         """Exact and sound matches in order of place, the best one for each term and stretch."""
-        matches = np.concatenate([self.exact, sound_matches(self.index, self.heard, self.reach)])
+        matches = np.concatenate([self.exact, sound_matches(self.index, self.heard, self.reach, self.stray_marks)])
         entries = self.index.forms.forms["entry"][matches["form"]]
         order = np.lexsort((-matches["promise"], -matches["how"], entries, matches["stop"], matches["first"]))
         matches, entries = matches[order], entries[order]

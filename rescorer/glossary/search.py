@@ -33,6 +33,7 @@ class _SoundSearch(NamedTuple):
     rows: SoundRows
     costs: Array
     crowding: float
+    stray_marks: Array  # bool for each token: whether a term of several words may run across the mark before it
     unmatched: Array  # uint16 for each row: the phones of the form that have found no partner
     close: Array  # uint8 for each row
     scratch: Array
@@ -42,14 +43,13 @@ def exact_matches(index: Index, heard: SpokenWords) -> Array:
     return _collected(_find_letters, index.forms, heard)
 
 
-def sound_matches(index: Index, heard: SpokenWords, reach: Array) -> Array:
+def sound_matches(index: Index, heard: SpokenWords, reach: Array, stray_marks: Array) -> Array:
     """Stretches that begin at token t and stop by `reach[t]` are passed over."""
     rows = len(index.rows.lengths)
     scratch = np.zeros(rows, np.uint16), np.zeros(rows, np.uint8), np.empty(2 * LONGEST_FORM, np.float32)
     crowding = sum(np.log(max(index.term_count / size, 1)) for size in CROWDED_FROM)
-    return _collected(
-        _find_sounds, _SoundSearch(index.forms, index.rows, phone_costs(), crowding, *scratch), heard, reach
-    )
+    search = _SoundSearch(index.forms, index.rows, phone_costs(), crowding, stray_marks, *scratch)
+    return _collected(_find_sounds, search, heard, reach)
 
 
 def _collected(find: Callable[..., tuple[int, int]], *arguments: Any) -> Array:
@@ -135,14 +135,14 @@ def _same_words(terms: Forms, form: int, heard: SpokenWords, first: int, stop: i
 @kernel
 def _find_sounds(search: _SoundSearch, heard: SpokenWords, reach: Array, begin: int, matches: Array) -> tuple[int, int]:
     """From each word on, the longest common subsequence with all forms at once (Hyyrö 2004) picks those to align."""
-    terms, rows, costs, crowding, unmatched, close, scratch = search
+    terms, rows, costs, crowding, stray_marks, unmatched, close, scratch = search
     facts, count, shelved = heard.facts, 0, len(rows.starts) > 1
     for first in range(begin, len(facts) - 1):
         if count + MATCHES_PER_WORD > len(matches):
             return count, first
         before, origin = count, facts[first]["phones"]
         shelf = rows.starts[_shelf(heard.phones, origin) if shelved else 0]
-        last_row, oddness = shelf[LONGEST_FORM + 1], 0.0
+        last_row, oddness, is_parted = shelf[LONGEST_FORM + 1], 0.0, False
         for row in range(shelf[0], last_row):
             unmatched[np.uint64(row)] = 0xFFFF
         for token in range(first, min(first + (MAX_WORDS_IF_SHELVED if shelved else MAX_WORDS), len(facts) - 1)):
@@ -150,7 +150,9 @@ def _find_sounds(search: _SoundSearch, heard: SpokenWords, reach: Array, begin: 
             if word["flags"] & PROTECTED or word["flags"] & (CODE | DIGITS) == CODE or length > LONGEST_FORM:
                 break
             if token > first and not _runs_on(facts, token):
-                break
+                if is_parted or not stray_marks[token]:
+                    break
+                is_parted = True
             low = shelf[max(length - MOST_ADDED, 0)]
             if low == last_row or length == word["phones"] - origin:
                 break
@@ -170,6 +172,8 @@ def _find_sounds(search: _SoundSearch, heard: SpokenWords, reach: Array, begin: 
                     if not close[row]:
                         continue
                     form = rows.forms[low + row]
+                    if is_parted and terms.forms[form]["stop"] - terms.forms[form]["first"] == 1:
+                        continue
                     cost, suffix = _align(terms, form, heard, first, token + 1, costs, scratch)
                     value = promise(cost, rows.lengths[low + row], oddness, token + 1 - first) - CROWDING * crowding
                     slot = count
@@ -199,7 +203,8 @@ def promise(cost: float, phones: int, oddness: float, words: int) -> float:
 def _radius(length: int, oddness: float, crowding: float) -> int:
     """How many phones of the two sides together may find no partner."""
     compared = length if length <= LANES else LANES - (length - LANES) / 2  # a longer stretch fits the lanes by chance
-    return max(int(1.7 + 0.28 * compared + 0.16 * oddness - 0.45 * crowding), 0)
+    leeway = 0.3 * min(max(compared - 8, 0), 5)  # a long term is still told from chance with one word garbled
+    return max(int(1.7 + 0.28 * compared + leeway + 0.16 * oddness - 0.45 * crowding), 0)
 
 
 @step

@@ -36,6 +36,7 @@ FACTS = np.dtype(
         ("kind", "i2"),  # flags of `lexicon.tables`
         ("level", "u1"),
         ("listed", "u1"),  # by a list of rare words
+        ("web_rank", "u1"),
         ("flags", "i2"),  # flags and gap of `text.tokens`
         ("gap", "i2"),
     ]
@@ -135,6 +136,7 @@ def _look_up(
         if stem >= 0:
             entry = lexicon.words[stem]
             word["lm_id"], word["kind"], word["level"] = entry["lm_id"], entry["flags"], entry["level"]
+            word["web_rank"] = entry["web_rank"]
             word["alone"] = entry["logprob"] if entry["logprob"] > UNKNOWN_LOGPROB else UNKNOWN_LOGPROB
         if word["kind"] & VALID == 0:
             word["listed"] = rare_listing(rare, letters, start, end)

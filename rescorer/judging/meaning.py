@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA, Prefix
 
 from rescorer.lexicon.drugs import drug_of, drugs_near
 from rescorer.lexicon.lexicon import Lexicon
-from rescorer.lexicon.tables import IN_DICTIONARY, KNOWN, NEGATION, VALID
+from rescorer.lexicon.tables import IN_DICTIONARY, KNOWN, NAME, NEGATION, VALID
 from rescorer.text.words import normalised_words
 
 # Kinds of edit that bring a word because it is at hand, not because it suits the sentence.
@@ -101,12 +101,18 @@ def changes_meaning(original: str, replacement: str, kind: str, source: str | No
 
 def _changes_ending(original: str, replacement: str, pairs: Sequence[tuple[str, str]], lexicon: Lexicon) -> bool:
     last, new = words_of(original)[-1], words_of(replacement)
-    if replacement.islower() and new[-1:] == [last + "s"]:  # not a name such as Collins
+    is_name = not replacement.islower() or lexicon.flags([last + "s"])[0] & (VALID | NAME) == NAME  # as Collins is
+    if new[-1:] == [last + "s"] and not is_name:
         return not original.endswith(_POSSESSIVE) or _is_word(last, lexicon)
-    if len(new) >= _LONG_TERM:  # no sentence inflects the inner words of "Securities and Exchange Commission"
+    # No sentence inflects the inner words of "Securities and Exchange Commission", or the first of "Lloyd's List".
+    if len(new) >= _LONG_TERM or _bare(original) == _bare(replacement):
         pairs = [pair for pair in pairs if pair[0] == last]
     only_adds_apostrophe = replacement.lower().endswith(_POSSESSIVE) and original.lower().endswith("s")
     return not only_adds_apostrophe and any(_is_another_form(word, other, lexicon) for word, other in pairs)
+
+
+def _bare(text: str) -> str:
+    return text.lower().replace("'", "").replace("’", "")
 
 
 def _inflects(word: str, term: str, source: str | None) -> bool:

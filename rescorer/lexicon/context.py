@@ -12,6 +12,7 @@ from rescorer.text.tokens import HYPHEN, PUNCTUATION
 CONTEXT_FILE, GRAMMAR_FILE = BUILT_IN / "english.context.bin", BUILT_IN / "english.grammar.bin"
 KIND, VERSION = "word context", 1
 TOPIC_SIZE, TOPIC_SCALE = 64, 256  # a topic vector has this many parts, and this length
+_TOPIC_REACH = 20  # tokens on either side
 
 # Classes for what is no word of the lexicon. The others are clusters of words with like neighbours.
 UNKNOWN_CLASS, NAME_CLASS, NUMBER_CLASS, CODE_CLASS, PUNCTUATION_CLASS, HYPHEN_CLASS, FIRST_WORD_CLASS = range(7)
@@ -47,3 +48,26 @@ def class_fit(context: ContextTables, state: int, word_class: int) -> tuple[floa
     """By how many nats a class is likelier after `state` than out of context, and the state after both."""
     logprob, state = advance(context.grammar, state, context.class_ids[word_class])
     return logprob - advance(context.grammar, 0, context.class_ids[word_class])[0], state
+
+
+@step
+def topic_fit(
+    topics: Array, records: Array, candidate: Struct, word: int, first: int, stop: int
+) -> tuple[bool, float, float]:
+    """Whether `word` has a topic, its likeness to the closest word around the candidate, and to all of them."""
+    closest, total, count, topical = 0.0, 0.0, 0, _has_topic(topics, word)
+    low, high = max(first, candidate["first"] - _TOPIC_REACH), min(stop, candidate["stop"] + _TOPIC_REACH)
+    for index in range(low, high if topical else low):
+        other = records[index]["word"]
+        if other != word and _has_topic(topics, other) and not candidate["first"] <= index < candidate["stop"]:
+            one, two, product = topics[word], topics[other], 0
+            for part in range(TOPIC_SIZE):
+                product += one[part] * two[part]
+            likeness = product / TOPIC_SCALE**2
+            closest, total, count = max(closest, likeness), total + likeness, count + 1
+    return topical, 5 * closest, 10 * total / (count + 2)
+
+
+@step
+def _has_topic(topics: Array, word: int) -> bool:
+    return bool(0 <= word < len(topics) and topics[word, 0] != 0)

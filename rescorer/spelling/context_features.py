@@ -7,8 +7,6 @@ from rescorer.lexicon.context import (
     NAME_CLASS,
     NUMBER_CLASS,
     START_CLASS,
-    TOPIC_SCALE,
-    TOPIC_SIZE,
     UNKNOWN_CLASS,
     ContextTables,
     class_fit,
@@ -19,7 +17,7 @@ from rescorer.text.tokens import CAPITAL, CODE, DIGITS, FULL_STOP
 
 GRAMMAR_FEATURES = ("grammar_gain", "old_grammar", "new_grammar", "same_class")
 TOPIC_FEATURES = ("old_topical", "old_closest", "old_topic", "new_topical", "new_closest", "new_topic")
-_GRAMMAR_REACH, _TOPIC_REACH = 3, 20  # tokens on either side
+_GRAMMAR_REACH = 3  # tokens on either side
 _RARE_AS_A_WORD = -7.0
 
 
@@ -84,26 +82,3 @@ def _grammar_fit(
         if place >= scored_from:
             fit += own
     return fit if len(context.classes) else 0.0, steps[scored_from]
-
-
-@step
-def topic_fit(
-    topics: Array, records: Array, candidate: Struct, word: int, first: int, stop: int
-) -> tuple[bool, float, float]:
-    """Whether `word` has a topic, its likeness to the closest word around the candidate, and to all of them."""
-    closest, total, count, topical = 0.0, 0.0, 0, _has_topic(topics, word)
-    low, high = max(first, candidate["first"] - _TOPIC_REACH), min(stop, candidate["stop"] + _TOPIC_REACH)
-    for index in range(low, high if topical else low):
-        other = records[index]["word"]
-        if other != word and _has_topic(topics, other) and not candidate["first"] <= index < candidate["stop"]:
-            one, two, product = topics[word], topics[other], 0
-            for part in range(TOPIC_SIZE):
-                product += one[part] * two[part]
-            likeness = product / TOPIC_SCALE**2
-            closest, total, count = max(closest, likeness), total + likeness, count + 1
-    return topical, 5 * closest, 10 * total / (count + 2)
-
-
-@step
-def _has_topic(topics: Array, word: int) -> bool:
-    return bool(0 <= word < len(topics) and topics[word, 0] != 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rescorer.judging.network import as_matrix, feature_row
 from rescorer.kernels import Array, Struct, fixed_kernel, step, widen
-from rescorer.lexicon.context import ContextTables
+from rescorer.lexicon.context import ContextTables, topic_fit
 from rescorer.lexicon.language import Language
 from rescorer.lexicon.tables import (
     ABBREVIATION,
@@ -25,7 +25,7 @@ from rescorer.lexicon.tables import (
     WordTables,
 )
 from rescorer.lm.lookup import NgramTables, advance, pair_logprob
-from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar, topic_fit
+from rescorer.spelling.context_features import GRAMMAR_FEATURES, TOPIC_FEATURES, describe_grammar
 from rescorer.spelling.noise_features import NOISE_FEATURES, NOISE_ROW, REACHES, SIGN_COUNT, describe_noise, sum_noise
 from rescorer.spelling.posteriors import prefetch_around
 from rescorer.spelling.records import MERGED, MOST_PER_TOKEN, NEIGHBOURING, SEARCHED, SOUNDED, SPLIT, Candidates

@@ -5,13 +5,15 @@ import pytest
 
 pytest.importorskip("torch")
 from recipes.glossary import fit_judges
-from recipes.glossary_names import respelt, with_brands
+from recipes.glossary_names import names_across_marks, respelt, with_brands
 from recipes.glossary_recordings import sentences_of
 from recipes.glossary_trials import Trial
 from rescorer.glossary.features import match_features
 from rescorer.glossary.glossary import Glossary
+from rescorer.glossary.replacement import replacement_for
 from rescorer.glossary.scan import Scan
 from rescorer.judging.batch import Batch
+from rescorer.text.hints import Hints
 
 
 class Indifferent:
@@ -24,8 +26,10 @@ def trial(text, reference, term):
 
 
 def odds(judge, text, term):
-    scan = Scan(Batch.of([text]), Glossary([term]).index)
-    return judge.logits(match_features(scan, scan.all_matches()))[:, 0].max()
+    scan = Scan(Batch.of([text], [Hints("speech")]), Glossary([term]).index)
+    matches = scan.all_matches()
+    allowed = [replacement_for(scan, match) is not None for match in scan.spelled_out(matches)]
+    return judge.logits(match_features(scan, matches))[allowed, 0].max()
 
 
 def test_the_judges_learn_from_toy_trials():
@@ -52,3 +56,10 @@ def test_made_up_brands_sound_like_words_of_the_text():
     mentions = [record for record in changed if record["text"] != record["reference"]]
     assert mentions
     assert all(record["reference"].split()[-2] in brands for record in mentions)
+
+
+def test_made_up_names_run_across_marks():
+    records = [{"reference": text} for text in ("If the timber burns, water helps, so ask Alice.", "Later she left.")]
+    names = names_across_marks(records, 3, random.Random(0))
+    assert [(first[0], second[0]) for first, second in map(str.split, names)] == [("B", "W"), ("A", "L")]
+    assert names != ["Burns Water", "Alice Later"]

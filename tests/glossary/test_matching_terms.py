@@ -100,6 +100,57 @@ def test_a_name_that_is_always_misheard_is_always_mended(request, mode):
     assert result.text == text.replace("Monroe", "Monro")
 
 
+def heard(text, *terms, source="speech", **options):
+    return Corrector(fast=True, source=source, glossary=terms, glossary_only=True, **options).correct(text).text
+
+
+def test_a_recogniser_may_put_a_comma_into_a_name():
+    text = "Next, Energy Partners raised its dividend."
+    assert heard(text, "NextEra Energy Partners") == "NextEra Energy Partners raised its dividend."
+    for source in ("typed", None):
+        assert heard(text, "NextEra Energy Partners", source=source) == text
+
+
+@pytest.mark.parametrize("mark", [".", ","])
+def test_what_may_part_two_sentences_or_two_names_stays(mark):
+    text = f"The question is from Rebecca{mark} Kujava at the bank."
+    assert (
+        heard(text, "Rebecka Kujawa", min_confidence=0.1) == f"The question is from Rebecka{mark} Kujawa at the bank."
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("We waited for the night. Flow rates dropped.", "Nite Flo"),
+        ("Look at the graph, ana said.", "Grafana"),
+        ("In the first phase, three of them left.", "Phase III"),
+        ("Next; energy partners met, and next (energy partners).", "NextEra Energy Partners"),
+    ],
+)
+def test_other_marks_are_never_crossed(text, term):
+    edits = Corrector(True, "speech", [term], min_confidence=0.03, glossary_only=True).correct(text).edits
+    assert not [edit for edit in edits if set(edit.original) & set(".,;(")]
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [("Next, energy prices rose again.", "NextEra Energy"), ("Thank you, Roger. Read the slide.", "Rodger Reed")],
+)
+def test_a_mark_that_is_meant_keeps_its_words(text, term):
+    assert heard(text, term) == text
+
+
+def test_a_long_term_is_found_though_its_sound_was_guessed_badly():
+    assert heard("Welcome to the Conical Phillips call.", "Conocophillips") == "Welcome to the Conocophillips call."
+
+
+def test_a_drug_is_expected_where_drugs_stand():
+    assert heard("I'm taking low certain for blood pressure.", "losartan") == "I'm taking losartan for blood pressure."
+    text = "When the tide is low certain rocks appear."
+    assert heard(text, "losartan") == text
+
+
 def test_an_everyday_word_may_be_listed_as_a_mishearing(fix):
     assert fix("I came by lift today.", "Lyft") == "I came by lift today."
     assert fix("I came by lift today.", Term("Lyft", mishearings=["lift"])) == "I came by Lyft today."
