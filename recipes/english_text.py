@@ -61,7 +61,7 @@ def split_corpus(sources: Sources, corpus: str) -> tuple[list[Document], list[Do
     parts: tuple[list[Document], list[Document]] = ([], [])
     measured = measured_shingles(sources.data, corpus)
     for number, paragraphs in enumerate(CORPORA[corpus](sources), 1):
-        sentences = [s for s in dict.fromkeys(_sentences(paragraphs)) if s not in seen and not _ADDRESS.search(s)]
+        sentences = [s for s in dict.fromkeys(sentences_of(paragraphs)) if s not in seen and not _ADDRESS.search(s)]
         seen.update(sentences)
         if measured:
             sentences = [sentence for sentence in sentences if measured.isdisjoint(shingles(sentence))]
@@ -74,7 +74,7 @@ def held_out_prose(sources: Sources) -> dict[str, list[Document]]:
     return {corpus: split_corpus(sources, corpus)[1] for corpus in CORPORA if corpus not in MODERN_SOURCES}
 
 
-def _sentences(paragraphs: Iterable[str]) -> Iterator[str]:
+def sentences_of(paragraphs: Iterable[str]) -> Iterator[str]:
     for paragraph in paragraphs:
         yield from filter(None, _SENTENCE_BREAK.split(" ".join(paragraph.split())))
 

@@ -43,6 +43,7 @@ class Group(NamedTuple):
     left_out: str | None = None  # the source that the language must not have seen
     # The odds from which an edit more often shows a slip in the reference: of a listed word, and of any other.
     doubted_above: tuple[float, float] = (math.inf, math.inf)
+    stress: float = 1.0  # times its weight, for the judges that hear the networks
 
 
 def example_groups(sources: Sources) -> Iterator[Group]:
@@ -116,7 +117,7 @@ def example_groups(sources: Sources) -> Iterator[Group]:
     queries = [" ".join(words) for words in clauses(150_000, 1, 6)]
     yield Group("queries", [(corrupter.mistype(text, 0.12), text) for text in queries], "typed", 0.1, 1_500)
     joined = [(corrupter.run_together(words), " ".join(words)) for words in clauses(12_000, 3, 12)]
-    yield Group("run together", joined, "typed", 0.05, 300)
+    yield Group("run together", joined, "typed", 0.25, 300)
     heard = [(corrupter.mishear(w, shuffler.choice([0.3, 0.6, 0.9, 1])), " ".join(w)) for w in clauses(150_000, 5, 14)]
     yield Group("misheard", [pair for pair in heard if pair[0] != pair[1]], "either", 0.04, 6_000)
     declarations = (corpora / "udhr2" / f"{language}.txt" for language in LANGUAGES)

@@ -67,7 +67,8 @@ def _groups_of(sources: Sources, source: str, corrupter: Corrupter, everything: 
             uses.update({word: uses.get(word, 0) + 1 for word in unlisted})
     shuffler.shuffle(jargon)
     pairs = [(text, text) for text in jargon[:6000]]
-    yield group("jargon", pairs, 0.15 * min(1, _JARGON_SENTENCES / len(pairs)), 9_000)
+    # The networks have met some of this jargon, and will have met less of a user's.
+    yield group("jargon", pairs, 0.15 * min(1, _JARGON_SENTENCES / len(pairs)), 9_000)._replace(stress=2.5)
     queries = [" ".join(normalised_words(text)[: shuffler.randint(2, 5)]) for text in jargon]
     queries = [
         text for text in queries if any(word not in known for word in text.split()) and not re.search(r"\d", text)

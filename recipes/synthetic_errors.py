@@ -26,9 +26,10 @@ class Corrupter:
     def __init__(self, sources: Sources, seed: int) -> None:
         self.random, lexicon = random.Random(seed), english_lexicon()
         words, self._phone_costs = lexicon.tables.words, phone_costs().tolist()
-        self.listed: dict[str, Options] = defaultdict(lambda: ([], []))
-        self.confused: dict[str, Options] = defaultdict(lambda: ([], []))
-        self.homophones: dict[str, Options] = defaultdict(lambda: ([], []))
+        self.listed: dict[str, Options] = defaultdict(_no_options)
+        self.confused: dict[str, Options] = defaultdict(_no_options)
+        self.homophones: dict[str, Options] = defaultdict(_no_options)
+        self.near_sounds: dict[str, Options] = defaultdict(_no_options)
         self.phones: dict[str, bytes] = {}
         self.by_sound: dict[bytes, list[tuple[str, float]]] = defaultdict(list)
         for name in PAIR_LISTS:
@@ -51,6 +52,7 @@ class Corrupter:
                 meant = lexicon.text(other)
                 chance = math.exp(-slip / UNIT) + math.exp(-spelling / UNIT) + 0.1 * math.exp(-sound / UNIT)
                 _add(self.confused[meant], word, min(chance, 0.1) * familiarity * (1 + 2 * attested))
+                _add(self.near_sounds[meant], word, math.exp(-0.6 * sound / UNIT) * familiarity**2)
                 if sound <= UNIT // 2 and not word.endswith("'s") and not meant.endswith("'s"):
                     _add(self.homophones[meant], word, familiarity**2)
 
@@ -65,17 +67,15 @@ class Corrupter:
             options = self.confused.get(word)
             real = real_word_share * (0.4 + 3 * min(sum(options[1]), 0.6)) if options else 0
             if draw < real:
-                wrong = self._pick(options)
+                wrong = self.pick(options)
             elif draw < real + (1 - real_word_share) * min(0.015 * len(word) ** 2, 2):
-                wrong = (
-                    self._pick(self.listed[word]) if word in self.listed and self._chance(0.55) else self._slip(word)
-                )
-            elif "'" in word and self._chance(min(5 * rate, 0.7) * (0.3 if word.endswith("'s") else 1)):
-                wrong = word.replace("'", "" if self._chance(0.93) else " ")
-            elif self._chance(rate * 0.03) and (following := WORD.match(text, end + 1)) and text[end] == " ":
+                wrong = self.pick(self.listed[word]) if word in self.listed and self.chance(0.55) else self.slip(word)
+            elif "'" in word and self.chance(min(5 * rate, 0.7) * (0.3 if word.endswith("'s") else 1)):
+                wrong = word.replace("'", "" if self.chance(0.93) else " ")
+            elif self.chance(rate * 0.03) and (following := WORD.match(text, end + 1)) and text[end] == " ":
                 wrong, end = word + following[0].lower(), following.end()
-            elif len(word) > 4 and self._chance(rate * 0.25):
-                wrong = self._broken(word)
+            elif len(word) > 4 and self.chance(rate * 0.25):
+                wrong = self.broken(word)
             if wrong:
                 pieces += [text[done : match.start()], match_case(wrong, match[0])]
                 done = end
@@ -91,26 +91,24 @@ class Corrupter:
         heard, place = [], 0
         while place < len(words):
             word, taken, other = words[place], 1, None
-            if self._chance(rate):
-                if word in self.homophones and self._chance(0.85):
-                    other = self._pick(self.homophones[word])
+            if self.chance(rate):
+                if word in self.homophones and self.chance(0.85):
+                    other = self.pick(self.homophones[word])
                 elif len(word) > 4:
-                    other = self._broken(word, at_random=False) or self._resegment(
-                        [word], self.random.choice([2, 2, 3])
-                    )
-                if other is None and place + 1 < len(words) and self._chance(0.15):
-                    other = self._resegment(words[place : place + 2], self.random.choice([1, 2]))
+                    other = self.broken(word, at_random=False) or self.resegment([word], self.random.choice([2, 2, 3]))
+                if other is None and place + 1 < len(words) and self.chance(0.15):
+                    other = self.resegment(words[place : place + 2], self.random.choice([1, 2]))
                     taken += other is not None
             heard.append(other or word)
             place += taken
         return " ".join(heard)
 
-    def _resegment(self, words: Sequence[str], parts: int) -> str | None:
+    def resegment(self, words: Sequence[str], parts: int) -> str | None:
         phones = b"".join(self.phones.get(word, b"") for word in words)
         for _ in range(12 if len(phones) > parts and all(word in self.phones for word in words) else 0):
             cuts = [0, *sorted(self.random.sample(range(1, len(phones)), parts - 1)), len(phones)]
             # A consonant at a cut may be heard on both sides of it.
-            starts = [0, *(cut - self._chance(0.2) for cut in cuts[1:-1])]
+            starts = [0, *(cut - self.chance(0.2) for cut in cuts[1:-1])]
             found = [self._sounding_like(phones[start:stop]) for start, stop in zip(starts, cuts[1:], strict=True)]
             if all(found) and sum(cost for cost, _ in found) < 5 and not {word for _, word in found} & set(words):
                 return " ".join(word for _, word in found)
@@ -126,9 +124,9 @@ class Corrupter:
                 options.append((cost - 2 * math.log(familiarity) + self.random.random(), cost, word))
         return min(options)[1:] if options else None
 
-    def _broken(self, word: str, at_random: bool = True) -> str | None:
+    def broken(self, word: str, at_random: bool = True) -> str | None:
         cuts = [cut for cut in range(2, len(word) - 2) if self._is_common(word[:cut]) and self._is_common(word[cut:])]
-        if not cuts and not (at_random and self._chance(0.05)):
+        if not cuts and not (at_random and self.chance(0.05)):
             return None
         cut = self.random.choice(cuts or range(1, len(word)))
         return f"{word[:cut]} {word[cut:]}"
@@ -138,7 +136,7 @@ class Corrupter:
             word == other for other, _ in self.by_sound.get(sound_key(self.phones[word]), ())
         )
 
-    def _slip(self, word: str) -> str:
+    def slip(self, word: str) -> str:
         at, draw = self.random.randrange(len(word)), self.random.random()
         row = next((row for row in KEY_ROWS if word[at] in row), word[at])
         beside = row[min(max(row.index(word[at]) + self.random.choice([-1, 1]), 0), len(row) - 1)]
@@ -153,11 +151,15 @@ class Corrupter:
             else word[:at] + self.random.choice([letter, word[at]]) + word[at:]
         )
 
-    def _pick(self, options: Options) -> str:
+    def pick(self, options: Options) -> str:
         return self.random.choices(*options)[0]
 
-    def _chance(self, probability: float) -> bool:
+    def chance(self, probability: float) -> bool:
         return self.random.random() < probability
+
+
+def _no_options() -> Options:
+    return [], []
 
 
 def _add(options: Options, word: str, weight: float) -> None:

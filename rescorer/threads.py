@@ -1,6 +1,7 @@
 """Ordered work on threads. Kernels release the interpreter lock, so threads use every core."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,6 +25,14 @@ def thread_count(threads: int | None = None) -> int:
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
     return threads
+
+
+def lock_across_forks() -> threading.Lock:
+    """A lock that a fork waits for, so that no child inherits it while it is held."""
+    lock = threading.Lock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock
 
 
 def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None) -> Iterator[Result]:

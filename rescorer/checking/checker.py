@@ -25,6 +25,7 @@ from rescorer.files import SeveralPaths
 from rescorer.judging.batch import Batch
 from rescorer.judging.choice import log_odds_of
 from rescorer.judging.meaning import words_of
+from rescorer.judging.proofreader import proofreader
 from rescorer.lexicon.language import language_of
 from rescorer.lexicon.lexicon import english_lexicon
 from rescorer.lexicon.tables import VALID
@@ -92,6 +93,7 @@ class Checker:
     @cached_property
     def _model(self) -> LanguageModel | None:
         """After an edit to a file, only the new questions take time."""
+        proofreader()  # first and on this thread, so that the larger model reuses the memory that opening it takes
         model = self._neural()
         return None if model is None else Remembering(model)
 

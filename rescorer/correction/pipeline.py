@@ -27,7 +27,7 @@ from rescorer.spelling.first_pass import first_pass, rehearse_first_pass
 from rescorer.spelling.look_alikes import propose_capital_is
 from rescorer.spelling.other_languages import propose_foreign_spellings
 from rescorer.spelling.propose import propose_spellings
-from rescorer.spelling.records import FAST, THOROUGH, Effort
+from rescorer.spelling.records import FAST, THOROUGH, WIDE, Effort
 from rescorer.text.edits import Edit, patched
 from rescorer.text.hints import Hints
 
@@ -131,7 +131,8 @@ class Pipeline:
                 made = self.weighed(batch.texts, batch.hints, proposals).chosen()
                 batch = batch.protecting([*standing, *((text, e.start, e.end) for text in made for e in made[text])])
         if not self.glossary_only:
-            effort = self.effort or (FAST if self.neural is None else THOROUGH)
+            widest = WIDE if self.guards.lexicon.is_english else THOROUGH
+            effort = self.effort or (FAST if self.neural is None else widest)
             first = first_pass(language_of(self.lm), batch, effort)
             by_rule = [*propose_apostrophes(batch), *propose_alternatives(batch, self.lm)]
             if self.guards.lexicon.is_english:

@@ -11,7 +11,7 @@ from rescorer.judging.proposals import GLOSSARY, JUDGED, KINDS
 from rescorer.kernels import Array
 
 # By default an edit is made if it is likelier to be right than harmful, and this likely to be right.
-LEAST_CONFIDENCE = 0.25
+LEAST_CONFIDENCE = 1 / 3
 _LEAST_ODDS = math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
 _MOST_NEURAL_GAIN = 30
 # What tuning may weigh: the margins of the spelling judge and of the rest, the models' gains, and each kind of edit.

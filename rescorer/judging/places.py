@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescorer.judging.choice import place_keys
-from rescorer.kernels import Array
+from rescorer.kernels import Array, kernel
 
 _NEARBY = 45  # characters
 
@@ -27,3 +27,29 @@ def overlaps_any(places: Array, rows: Array, others: Array) -> Array:
     """For each row."""
     one, other = nearby(places, rows, others)
     return np.bincount(one[overlapping(places, rows[one], others[other])], minlength=len(rows)) > 0
+
+
+def best_rival(places: Array, values: Array, least: float) -> Array:
+    """For each place, the highest value of the others that overlap it, or `least`."""
+    return _best(places, values, least, overlap=True)
+
+
+def best_neighbour(places: Array, values: Array, least: float) -> Array:
+    """The same of those that stand near it, but apart."""
+    return _best(places, values, least, overlap=False)
+
+
+def _best(places: Array, values: Array, least: float, overlap: bool) -> Array:
+    best = np.full(len(values), least, np.float32)
+    _raise_to_best(place_keys(places, "start"), place_keys(places, "end"), values.astype(np.float32), overlap, best)
+    return best
+
+
+@kernel
+def _raise_to_best(starts: Array, ends: Array, values: Array, overlap: bool, best: Array) -> None:
+    for one in range(len(starts)):
+        for other in range(one + 1, len(starts)):
+            if starts[other] > starts[one] + _NEARBY:
+                break
+            if (starts[other] < ends[one]) == overlap:
+                best[one], best[other] = max(best[one], values[other]), max(best[other], values[one])

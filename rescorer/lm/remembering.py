@@ -1,6 +1,6 @@
 """A language model that scores no text twice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -17,6 +17,7 @@ class Remembering:
 
     def __init__(self, model: LanguageModel) -> None:
         self._model, self._scores = model, dict[Asked, float]()
+        self.views: dict[Hashable, Scores] = {}  # the proofreader's, which are remembered for as long
 
     def score(self, texts: Sequence[str], context: str | None = None, *, end: bool = True) -> Scores:
         return self.score_groups([texts], [context], [[end] * len(texts)], None)[0]

@@ -52,6 +52,10 @@ def decode() -> None:
     rescorer.CtcDecoder(labels, fast=True, glossary=_TERMS, threads=1).decode(frames)
 
 
+def proofread() -> None:
+    rescorer.Corrector(neural=NgramModel.builtin(), threads=1).correct(_TEXT)
+
+
 def mend_terms() -> None:
     rescorer.Corrector(fast=True, glossary=_TERMS, threads=1).correct(_TEXT)
 
@@ -91,4 +95,7 @@ def ask_network(name: str, threads: int | None) -> None:
 
 
 # Those that share kernels stand apart, so that two processes seldom compile the same one.
-EXERCISES = (correct, build_models, decode, combine, mend_terms, check, rescore, use_own_models, learn, evaluate)
+EXERCISES = (
+    *(correct, build_models, decode, combine, mend_terms, check),
+    *(rescore, use_own_models, learn, proofread, evaluate),
+)

@@ -9,11 +9,11 @@ from rescorer.text.tokens import TokenBatch
 _NOISY = 0.01  # likely errors for each word, from which a text is not good
 _LIKELY = 0.1  # any text has many far-fetched readings, which say nothing of it
 # In the best of texts, a right word needs a confidence of about 0.6 to be replaced, and a non-word 0.4.
-_MOST_FOR_WORDS, _MOST_FOR_NON_WORDS = 0.4, 0.6
+_MOST_FOR_WORDS, _MOST_FOR_NON_WORDS = 0.4, 0.3
 # A short text says little about itself, so it counts as following so many words with so many errors. A recogniser
 # that writes capitals and punctuation is as a rule a strong one.
 _ASSUMED_WORDS, _ASSUMED_ERRORS, _ASSUMED_OF_STRONG = 60, 1.0, 0.2
-_IN_PROSE, _FOR_OTHER_CONTENT, _UNAIDED_IN_SPEECH = 0.1, 1.05, 0.6
+_IN_PROSE, _FOR_OTHER_CONTENT, _UNAIDED, _AGAINST_STRONG = 0.1, 0.8, 0.6, 0.4
 _STEM = 4  # letters that two forms of one word share
 
 
@@ -41,6 +41,9 @@ def _for_word(rows: Array, features: Array) -> Array:
     other_content = is_swap * features["old_topical"] * (1 - features["same_sound"]) * (features["same_head"] < _STEM)
     in_prose = features["cased"] * np.where(other_content, _FOR_OTHER_CONTENT, _IN_PROSE)
     # A recogniser has used all that an n-gram model knows.
-    unaided = features["speech"] * (rows["neural_gain"] == 0) * _UNAIDED_IN_SPEECH
-    needed: Array = features["old_valid"] * np.maximum(in_prose, unaided)
+    unaided = (rows["neural_gain"] == 0) * _UNAIDED
+    # In a strong recogniser's text, to swap one wrong word for another is no better than to harm a right one.
+    against_strong = features["cased"] * (np.logaddexp(0, rows["still_wrong"]) + _AGAINST_STRONG)
+    heard = features["speech"] * np.maximum(unaided, against_strong)
+    needed: Array = features["old_valid"] * np.maximum(in_prose, heard)
     return needed

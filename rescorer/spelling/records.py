@@ -63,9 +63,11 @@ class Effort(NamedTuple):
 MODERATE = Effort(slack=3.5, margin=4.5, ceiling=17.0, reach=7.0, lowest_odds=-4.5, steps=120, is_thorough=False)
 # It finds nearly all the edits that the n-gram pass would make by itself, but fewer of those that it would not.
 FAST = MODERATE._replace(
-    margin=2.5, lowest_odds=-3.0, steps=100, is_hasty=True, ease=1.5, split_ease=0.5, likely_reach=2.5, plain_reach=1.0
+    margin=2.5, lowest_odds=-3.0, steps=70, is_hasty=True, ease=1.5, split_ease=-2.0, likely_reach=2.5, plain_reach=0.0
 )
 THOROUGH = Effort(slack=8.0, margin=7.0, ceiling=21.0, reach=9.0, lowest_odds=-9.0)
+# The proofreader can pick out a right word that the n-gram model thinks very unlikely, as "shoulders" for "soldiers".
+WIDE = THOROUGH._replace(slack=12.0, margin=8.0, lowest_odds=-14.0)
 # Several words seldom sound just like one by chance, so such a match is kept though the n-gram model dislikes it.
 COINCIDENCE_SOUND, COINCIDENCE_SLACK = 2.5, 0.6
 

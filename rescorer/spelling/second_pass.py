@@ -8,11 +8,11 @@ import numpy as np
 from rescorer.judging.choice import choose
 from rescorer.judging.network import as_matrix, feature_row
 from rescorer.judging.neural_gains import GAIN_FEATURES, GAIN_ROW, Question, neural_gains
-from rescorer.judging.places import nearby, overlapping
+from rescorer.judging.places import best_neighbour, best_rival, nearby, overlapping
 from rescorer.kernels import Array
 from rescorer.lm.protocol import LanguageModel
 from rescorer.spelling.first_pass import FirstPass
-from rescorer.spelling.gate import gate_features
+from rescorer.spelling.gate import with_logits
 from rescorer.spelling.judges import GATE_FEATURES, SECOND_FEATURES, second_judge, verdicts_of
 from rescorer.text.edits import Patch
 
@@ -21,6 +21,7 @@ _MOST_ROUNDS = 3
 _DECIDED_ODDS = (-4.5, 3.0)  # beyond which a change nearby will not turn the verdict
 _GAIN_WEIGHT = 0.55  # about what a nat of neural gain adds to the log odds
 _NO_RIVAL = -10.0
+_INHERITED = [GATE_FEATURES.index(name) for name in SECOND_FEATURES if name in GATE_FEATURES]
 _SECOND_ROW = feature_row(SECOND_FEATURES)
 
 
@@ -62,7 +63,8 @@ class SecondPass:
         """A record of SECOND_FEATURES for each of these measured rows."""
         places, settled, gains = self.places, self._settled, self.gains[rows]
         features = np.zeros(len(rows), _SECOND_ROW)
-        as_matrix(features)[:, : len(GATE_FEATURES)] = gate_features(self.first_features, self.first_logits, rows)
+        known = with_logits(self.first_features, self.first_logits, rows)
+        as_matrix(features)[:, : len(_INHERITED)] = known[:, _INHERITED]
         for name in GAIN_FEATURES:
             features[name] = np.clip(gains[name], -30, 30)
         original = np.maximum(gains["neural_replacement"] - gains["neural_word_gain"], -40)
@@ -70,19 +72,14 @@ class SecondPass:
         gain, first_odds = features["neural_gain"], verdicts_of(self.first_logits[rows]).confidence_odds
         strength = _GAIN_WEIGHT * (gain - features["cost"]) + 0.5 * np.clip(first_odds, -6, 4)
 
-        one, other = nearby(places, rows, rows)
-        rivals = overlapping(places, rows[one], rows[other])
-        against = rivals & (one != other)
-        best_gain, best_rival = np.full((2, len(rows)), _NO_RIVAL, np.float32)
-        np.maximum.at(best_gain, one[against], gain[other[against]])
-        np.maximum.at(best_rival, one[against], strength[other[against]])
-        features["neural_margin"] = np.clip(gain - best_gain, -12, 12)
-        features["rival_merit"] = np.clip(strength - best_rival, -8, 8)
-        np.maximum.at(features["neural_evidence"], one[~rivals], np.minimum(strength[other[~rivals]] + 2, 6))
+        own = places[rows]
+        features["neural_margin"] = np.clip(gain - best_rival(own, gain, _NO_RIVAL), -12, 12)
+        features["rival_merit"] = np.clip(strength - best_rival(own, strength, _NO_RIVAL), -8, 8)
+        features["neural_evidence"] = best_neighbour(own, np.minimum(strength + 2, 6), 0)
 
         one, other = nearby(places, rows, settled)
-        around = np.bincount(one[~overlapping(places, rows[one], settled[other])], minlength=len(rows))
-        features["settled_near"] = np.log1p(around)
+        changes = np.bincount(one[~overlapping(places, rows[one], settled[other])], minlength=len(rows))
+        features["settled_near"] = np.log1p(changes)
         return features
 
     def _patches(self, rows: Array) -> dict[int, list[Patch]]:

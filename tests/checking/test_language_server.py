@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from pygls.lsp.client import LanguageClient
 
 from rescorer.checking import checker
 from rescorer.checking.desk import MAX_OPEN_CHARACTERS, Desk
+from rescorer.spelling import gate, propose
 
 WAIT = 300  # seconds, for a first run that compiles
 EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
@@ -139,6 +141,8 @@ def test_a_profile_counts_and_is_read_again_and_a_long_text_is_refused(tree):
 
 def test_an_edit_asks_the_neural_model_nothing_twice(tree, two_pass, monkeypatch):
     monkeypatch.setattr(checker, "_BEYOND_DOUBT", 1.0)
+    monkeypatch.setattr(gate, "_CERTAIN_ODDS", 99.0)
+    monkeypatch.setattr(propose, "worth_asking", partial(gate.worth_asking, least=-99.0))
 
     class Counting:
         asked = 0

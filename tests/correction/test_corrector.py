@@ -111,8 +111,8 @@ def test_any_object_with_a_score_method_can_be_the_neural_model():
         def score(self, texts, context=None):
             return [-2.0 * len(text.split()) + 12 * text.count(self.word) for text in texts]
 
-    outcomes = [Corrector(neural=Prefers(word)).correct("She saw the bll there.").text for word in ("bell", "bull")]
-    assert outcomes == ["She saw the bell there.", "She saw the bull there."]
+    outcomes = [Corrector(neural=Prefers(word)).correct("She saw the bll there.").text for word in ("bell", "ball")]
+    assert outcomes == ["She saw the bell there.", "She saw the ball there."]
 
 
 def test_tuning_learns_to_leave_a_kind_of_edit_alone(fast, tmp_path):

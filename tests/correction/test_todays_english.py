@@ -56,7 +56,7 @@ def test_a_good_text_needs_better_odds_than_a_noisy_one(fast):
     good = "The committee met on Monday and agreed on a budget for the coming year. " * 40
     noisy = "Teh comittee met on Monday and agred on a budjet for the comming year. " * 40
     rows = fast.pipeline().judge(Batch.of([text + "It was a suprise." for text in (good, noisy)])).proposals.rows
-    assert rows["caution"][rows["text"] == 0].min() > 0.3 > rows["caution"][rows["text"] == 1].max()
+    assert rows["caution"][rows["text"] == 0].min() > 0.2 > rows["caution"][rows["text"] == 1].max()
 
 
 class Counting:

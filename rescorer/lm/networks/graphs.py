@@ -21,7 +21,7 @@ def layer_graph(model: Architecture, layer: int, int8: bool) -> bytes:
 
     The first graph has no `attended`. The one after the last layer gives the hidden state alone.
     """
-    graph = _Graph(model, int8)
+    graph = _DecoderGraph(model, int8)
     hidden = graph.input("hidden", model.width)
     if layer > 0:
         attended = graph.input("attended", model.heads * model.head_size)
@@ -35,7 +35,7 @@ def layer_graph(model: Architecture, layer: int, int8: bool) -> bytes:
 
 def head_graph(model: Architecture, tokens: slice, int8: bool) -> bytes:
     """`hidden` -> the logits of a run of tokens, and the log of the sum of their exponentials."""
-    graph = _Graph(model, int8)
+    graph = _DecoderGraph(model, int8)
     [logits] = graph.normed(graph.input("hidden", model.width), model.head(tokens))
     # LogSoftmax is vectorised and ReduceLogSumExp is not. Any one column shows what it subtracted.
     first = graph.constant(np.array(0))
@@ -43,9 +43,11 @@ def head_graph(model: Architecture, tokens: slice, int8: bool) -> bytes:
     return graph.finish(logits, graph.apply("Sub", before, after))
 
 
-class _Graph:
-    def __init__(self, model: Architecture, int8: bool) -> None:
-        self._model, self._int8 = model, int8
+class Graph:
+    """Each method adds nodes, and returns the names of their results."""
+
+    def __init__(self, int8: bool) -> None:
+        self._int8 = int8
         self._proto = helper.make_model(
             helper.make_graph([], "stage", [], []),
             ir_version=9,
@@ -53,8 +55,9 @@ class _Graph:
         )
         self._graph = self._proto.graph
 
-    def input(self, name: str, width: int) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, ["tokens", width]))
+    def input(self, name: str, width: int | None, kind: int = TensorProto.FLOAT) -> str:
+        """Of a row for each token, or of any shape."""
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, ["tokens", width] if width else None))
         return name
 
     def constant(self, value: Any) -> str:
@@ -71,22 +74,6 @@ class _Graph:
     def finish(self, *outputs: str) -> bytes:
         self._graph.output.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs)
         return bytes(self._proto.SerializeToString())
-
-    def feed_forward(self, hidden: str, up: Normed, down: Linear) -> str:
-        raised = self.normed(hidden, up)
-        if len(raised) == 1:
-            return self.multiply(self.apply("FastGelu", *raised), [down])[0]
-        gated = self.apply("Mul", self.apply("QuickGelu", raised[0], alpha=1.0), raised[1])
-        return self.multiply(gated, [down])[0]
-
-    def normed(self, hidden: str, normed: Normed) -> list[str]:
-        """Normalise, then multiply. In int8, the norm's gain is shared out between activations and weights."""
-        scales = np.ones_like(normed.gain)
-        if self._int8:
-            scales = balancing_scales(np.hstack([linear.weight for linear in normed.maps]))
-        operator = "LayerNormalization" if self._model.centred_norm else "SimplifiedLayerNormalization"
-        scaled = self.apply(operator, hidden, self.constant(scales), axis=-1, epsilon=self._model.epsilon)
-        return self.multiply(scaled, [linear.after_norm(1 / scales) for linear in normed.maps])
 
     def multiply(self, values: str, maps: Sequence[Linear]) -> list[str]:
         weights = [linear.weight for linear in maps]
@@ -117,3 +104,25 @@ class _Graph:
             whole, scales = map(self.constant, round_to_int8(rotate_rows(weight, rotation)))
             products.append(self.apply("MatMulIntegerToFloat", rounded, whole, steps, scales, middle))
         return products
+
+
+class _DecoderGraph(Graph):
+    def __init__(self, model: Architecture, int8: bool) -> None:
+        super().__init__(int8)
+        self._model = model
+
+    def feed_forward(self, hidden: str, up: Normed, down: Linear) -> str:
+        raised = self.normed(hidden, up)
+        if len(raised) == 1:
+            return self.multiply(self.apply("FastGelu", *raised), [down])[0]
+        gated = self.apply("Mul", self.apply("QuickGelu", raised[0], alpha=1.0), raised[1])
+        return self.multiply(gated, [down])[0]
+
+    def normed(self, hidden: str, normed: Normed) -> list[str]:
+        """Normalise, then multiply. In int8, the norm's gain is shared out between activations and weights."""
+        scales = np.ones_like(normed.gain)
+        if self._int8:
+            scales = balancing_scales(np.hstack([linear.weight for linear in normed.maps]))
+        operator = "LayerNormalization" if self._model.centred_norm else "SimplifiedLayerNormalization"
+        scaled = self.apply(operator, hidden, self.constant(scales), axis=-1, epsilon=self._model.epsilon)
+        return self.multiply(scaled, [linear.after_norm(1 / scales) for linear in normed.maps])

@@ -1,7 +1,5 @@
 """Llama- and GPT-2-family models on ONNX Runtime."""
 
-import os
-import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from rescorer.lm.networks.subwords import Subwords
 from rescorer.lm.networks.token_trie import TokenTrie
 from rescorer.lm.networks.transformer import Transformer
 from rescorer.lm.protocol import Scores
+from rescorer.threads import lock_across_forks
 
 _NODES_PER_PASS = 2048
 _TARGETS_PER_PASS = 50_000
@@ -64,7 +63,7 @@ class OnnxModel(CausalModel):
 
 
 _loaded: dict[object, tuple[Subwords, Transformer]] = {}
-_loading = threading.Lock()
+_loading = lock_across_forks()
 
 
 def _shared_parts(model: Architecture, precision: str, tokenizer: Path) -> tuple[Subwords, Transformer]:
@@ -75,7 +74,3 @@ def _shared_parts(model: Architecture, precision: str, tokenizer: Path) -> tuple
         if len(_loaded) > _KEPT_MODELS:
             del _loaded[next(iter(_loaded))]
         return _loaded[key]
-
-
-if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while it is held
-    os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
