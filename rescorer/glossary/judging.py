@@ -44,6 +44,7 @@ LISTED_MISHEARING = 2.0  # for each of its words
 LONE_WORD_HANDICAP, ARTICLE_HANDICAP = 0.7, 2.0  # against a name in place of everyday words
 MOST_FAVOUR = 4.0  # what the list may add to the n-gram model's odds for a name in place of one everyday word
 NAMESAKE_HANDICAP, _LONG_LIST = 1.0, 300  # from so many terms on
+GARBLED_BONUS, _LONG_TERM = 1.5, 8  # from so many letters on
 HINT_BONUS = 1.5  # a hint says that the term is often misheard, which the judges never met
 
 _COMMON_WORD = -13.5
@@ -133,6 +134,14 @@ def spare_namesakes(scan: Scan, rated: Sequence[TermMatch]) -> None:
         if term.features is None or term.features["term_stands"] or term.match.how != BY_SOUND:
             continue
         term.odds -= NAMESAKE_HANDICAP * bool(term.features["heard_capital"])
+
+
+def favour_garbled(rated: Sequence[TermMatch]) -> None:
+    """A long term's sound is often guessed wrong, and a recogniser's non-word is seldom worth keeping."""
+    for term in rated:
+        if (features := term.features) is not None and features["speech"] and features["term_letters"] >= _LONG_TERM:
+            is_garbled = features["heard_unknown"] and not features["heard_capital"] and not features["heard_listed"]
+            term.odds += GARBLED_BONUS * bool(is_garbled)
 
 
 def doubtful(rated: Sequence[TermMatch]) -> list[TermMatch]:

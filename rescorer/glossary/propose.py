@@ -14,6 +14,7 @@ from rescorer.glossary.judging import (
     Revise,
     TermMatch,
     add_second_opinion,
+    favour_garbled,
     gains_of,
     judge,
     judged_matches,
@@ -52,6 +53,7 @@ def propose_terms(
     rated = [term for term in rated if not _is_nearer_another_drug(scan, term)]
     spare_everyday_words(scan, rated)
     spare_namesakes(scan, rated)
+    favour_garbled(rated)
     if neural is not None:
         ask = partial(neural_gains, neural, threads=threads)
         add_second_opinion(scan, rated, ask)

@@ -247,3 +247,8 @@ def test_exact_terms_for_decoders():
     }
     assert ("p", "and", "l") in [phrase.words for phrase in glossary.phrases]
     assert Glossary().write_batch(["", "text"]) == ["", "text"]
+
+
+def test_a_long_term_whose_sound_is_guessed_wrong_still_replaces_a_non_word():
+    mending = Corrector(fast=True, source="speech", glossary=["Kubernetes", "Grafana", "Siobhan"])
+    assert mending.correct("We run it on cooper netties now.").text == "We run it on Kubernetes now."
