@@ -17,7 +17,7 @@ from rescorer.spelling.judges import GATE_FEATURES, SECOND_FEATURES, second_judg
 from rescorer.text.edits import Patch
 
 _LENIENCE = 0.7  # edits of nearly enough margin are made while others are tried, as errors come in clusters
-_MOST_ROUNDS = 3
+_MOST_ROUNDS = 5
 _DECIDED_ODDS = (-4.5, 3.0)  # beyond which a change nearby will not turn the verdict
 _GAIN_WEIGHT = 0.55  # about what a nat of neural gain adds to the log odds
 _NO_RIVAL = -10.0
