@@ -13,19 +13,30 @@ from rescorer.spelling.first_pass import FirstPass
 from rescorer.spelling.gate import likeliest, with_logits
 from rescorer.spelling.judges import PROOFREAD_FEATURES, verdicts_of
 
-_HOPELESS_ODDS = -8.0  # the first judge's
+# The first judge's odds. Against a recogniser that writes capitals, and so is strong, a far-fetched edit never wins.
+_HOPELESS_ODDS, _HOPELESS_AGAINST_STRONG = -8.0, -5.5
 _MOST_PER_WORD = 8
 _FARTHEST_VIEW, _MOST_PIECES, _NO_RIVAL = 14, 5, -12.0
 _ASSUMED_WORDS = 10  # right ones, so that one doubt does not make a short text noisy
 _PROOFREAD_ROW = feature_row(PROOFREAD_FEATURES)
 
 
+def hopeless_odds(features: Array) -> Array:
+    """For each proposal, the first judge's odds below which it is not worth the proofreader's time."""
+    return np.where(features["speech"] * features["cased"], _HOPELESS_AGAINST_STRONG, _HOPELESS_ODDS)
+
+
 def proofread(
-    texts: Sequence[str], first: FirstPass, logits: Array, threads: int | None, memory: Memory | None = None
+    texts: Sequence[str],
+    first: FirstPass,
+    logits: Array,
+    threads: int | None,
+    memory: Memory | None = None,
+    hopeless: Array | float = _HOPELESS_ODDS,
 ) -> FirstPass:
     """The proposals that were read, each with a record of PROOFREAD_FEATURES."""
     odds = verdicts_of(logits).confidence_odds
-    rows = likeliest(first.proposals.rows, odds, np.flatnonzero(odds > _HOPELESS_ODDS), _MOST_PER_WORD)
+    rows = likeliest(first.proposals.rows, odds, np.flatnonzero(odds > hopeless), _MOST_PER_WORD)
     features, known = np.zeros(len(rows), _PROOFREAD_ROW), with_logits(first.features, logits, rows)
     as_matrix(features)[:, : known.shape[1]] = known
     views = proofreader().views(texts, first.proposals.spelled(rows, texts), threads, memory)

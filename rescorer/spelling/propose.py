@@ -11,7 +11,7 @@ from rescorer.spelling.caution import caution
 from rescorer.spelling.first_pass import FirstPass
 from rescorer.spelling.gate import worth_asking
 from rescorer.spelling.judges import first_judge, gate, proofread_judge, verdicts_of
-from rescorer.spelling.proofreading import proofread
+from rescorer.spelling.proofreading import hopeless_odds, proofread
 from rescorer.spelling.second_pass import SecondPass
 
 # The networks see an unlisted word only as odd pieces, so there the first judge keeps this share of the verdict.
@@ -25,7 +25,7 @@ def propose_spellings(batch: Batch, first: FirstPass, neural: LanguageModel | No
     logits, neural_gains = first_judge().logits(first.features), np.zeros(1)
     if neural is not None:
         memory = neural.views if isinstance(neural, Remembering) else None
-        first = proofread(batch.texts, first, logits, threads, memory)
+        first = proofread(batch.texts, first, logits, threads, memory, hopeless_odds(first.features))
         logits, neural_gains = _with_networks(batch, first, neural, threads)
     rows = first.proposals.rows.copy()
     rows["neural_gain"] = neural_gains
