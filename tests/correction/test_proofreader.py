@@ -1,8 +1,8 @@
+import json
 import random
 
 import numpy as np
 import pytest
-import tokenizers
 
 from rescorer.archive import load_archive
 from rescorer.judging.network import as_matrix
@@ -10,6 +10,7 @@ from rescorer.judging.pieces import CAPITALISED, CASES, LOWER, MIXED, UPPER, Pie
 from rescorer.judging.places import best_neighbour, best_rival
 from rescorer.judging.proofreader import KIND, PROOFREADER_FILE, VERSION, proofreader
 from rescorer.judging.proposals import PROPOSAL, REAL_WORD, Proposal
+from rescorer.lm.networks.subwords import Subwords
 
 VOCABULARY = load_archive(PROOFREADER_FILE, KIND, VERSION).arrays["vocabulary"].tobytes().decode().split("\n")
 STORY = "The ferry leaves at noon, and the passengers wait on the quay with there luggage until it comes. "
@@ -26,10 +27,15 @@ def odds(text, original, replacement):
 
 
 def test_pieces_are_those_of_wordpiece(tmp_path):
-    (tmp_path / "vocab.txt").write_text("\n".join(VOCABULARY))
-    other = tokenizers.BertWordPieceTokenizer(str(tmp_path / "vocab.txt"))
+    model = {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##"}
+    model |= {"max_input_chars_per_word": 100, "vocab": {piece: number for number, piece in enumerate(VOCABULARY)}}
+    steps = {"normalizer": {"type": "Lowercase"}, "pre_tokenizer": {"type": "BertPreTokenizer"}}
+    (tmp_path / "tokenizer.json").write_text(
+        json.dumps({"version": "1.0", "added_tokens": [], **steps, "model": model})
+    )
+    other = Subwords.read(tmp_path / "tokenizer.json")
     text = "Teh resturant doesn't open (until 12:30); x_y's unmemoized Kubernetes-style pods, 東 too!"
-    assert [code // CASES for code in Pieces(VOCABULARY).of(text)] == other.encode(text, add_special_tokens=False).ids
+    assert [code // CASES for code in Pieces(VOCABULARY).of(text)] == other.encode(text)
 
 
 def test_each_piece_knows_the_case_of_its_word():
