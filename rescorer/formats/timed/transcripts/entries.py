@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rescorer.formats.timed.transcripts.clocks import number
 from rescorer.formats.timed.transcripts.layouts import Copy, Layout
-from rescorer.formats.timed.transcripts.paths import RANK, Members, Path, best, column, lookup, path_of
+from rescorer.formats.timed.transcripts.paths import RANK, Members, Path, best, column, lookup, member_path, path_of
 from rescorer.formats.timed.words import packed
 
 MARKS = ".,?!;:…"
@@ -89,7 +89,7 @@ class Entries:
             else:
                 continue
             if not written.strip():
-                self._add_blank(holder, key, Entry(_joined(holder, key), value, field, written))
+                self._add_blank(holder, key, Entry(member_path(holder, key), value, field, written))
             elif written[-1] not in "]>" or not _CONTROL_TOKEN.fullmatch(written):
                 self.holders.append(holder)
                 if type(key) is not int and not isinstance(self.keys, list):
@@ -145,7 +145,7 @@ class Entries:
         return map(self.__getitem__, places)
 
     def path(self, place: int) -> Path:
-        return _joined(self.holders[place], self.keys[place])
+        return member_path(self.holders[place], self.keys[place])
 
     def string_path(self, place: int) -> Path:
         return self.path(place) + self._fields[place]
@@ -154,10 +154,6 @@ class Entries:
         one, entry = Entries(self.root, self.layout, self.copy), self[place]
         one.add(self.holders[place], [(self.keys[place], entry.value)], [entry.field])
         return one.finish()
-
-
-def _joined(holder: Path, key: Any) -> Path:
-    return holder if key is None else (*holder, key)
 
 
 def _named_fields(layout: Layout, copy: Copy) -> list[tuple[Path, bool]]:

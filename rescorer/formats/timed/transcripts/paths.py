@@ -27,6 +27,11 @@ def best(pattern: Path, rank: int = 0) -> Path:
     return tuple(rank if key == RANK else key for key in pattern)
 
 
+def member_path(holder: Path, key: Any) -> Path:
+    """Of one of `Members`."""
+    return holder if key is None else (*holder, key)
+
+
 def lookup(value: Any, path: Path) -> Any:
     """The member at this path, or None."""
     for key in path:
@@ -52,7 +57,7 @@ def column(values: list[Any], path: Path) -> list[Any]:
 def find(value: Any, pattern: Path) -> Iterator[tuple[Path, Any]]:
     """The members that match a pattern and are not null, each with its path."""
     for _, holder, members in find_together(value, [pattern]):
-        yield from ((holder if key is None else (*holder, key), found) for key, found in members if found is not None)
+        yield from ((member_path(holder, key), found) for key, found in members if found is not None)
 
 
 def find_together(value: Any, patterns: Sequence[Path]) -> Iterator[tuple[int, Path, Members]]:
